@@ -15,6 +15,7 @@ add_library(
   job/job.cpp
   job/link.cpp
   job/notices.cpp
+  job/peers.cpp
   job/turnstile.cpp
   rows/row_plan.cpp
   stream/closing.cpp

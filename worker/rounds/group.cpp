@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "worker/rounds/transfer.hpp"
+#include "common/mpi/transfer.hpp"
 
 namespace prodstream::detail::rounds {
 namespace {
@@ -34,7 +34,7 @@ Group::Group(const Roster& roster, Waiter& waiter) {
     memory_ = Memory::share(bytes_for(members.size()));
   }
 
-  Transfer gathered(roster.workers().size() * sizeof(Introduction));
+  mpi::Transfer gathered(roster.workers().size() * sizeof(Introduction));
   const std::span all(gathered.as<Introduction>(), roster.workers().size());
   all[self] = introduce(roster, memory_.id());
   gathered.gather(sizeof(Introduction), waiter.comm());

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "common/mpi/transfer.hpp"
 #include "worker/rounds/reduction.hpp"
-#include "worker/rounds/transfer.hpp"
 #include "worker/rounds/waiter.hpp"
 
 namespace prodstream::detail::rounds {
@@ -36,11 +36,12 @@ class Leaders {
   std::vector<int> leaders_;
   int place_;
   Waiter& waiter_;
-  std::array<Transfer, 3> buffers_{Transfer(sizeof(Message)), Transfer(sizeof(Message)),
-                                   Transfer(sizeof(Message))};
-  Transfer* own_ = &buffers_[0];
-  Transfer* received_ = &buffers_[1];
-  Transfer* spare_ = &buffers_[2];
+  std::array<mpi::Transfer, 3> buffers_{mpi::Transfer(sizeof(Message)),
+                                        mpi::Transfer(sizeof(Message)),
+                                        mpi::Transfer(sizeof(Message))};
+  mpi::Transfer* own_ = &buffers_[0];
+  mpi::Transfer* received_ = &buffers_[1];
+  mpi::Transfer* spare_ = &buffers_[2];
 };
 
 }  // namespace prodstream::detail::rounds
