@@ -7,12 +7,14 @@
 #include "models/driver/column_choice.hpp"
 #include "models/driver/computer.hpp"
 #include "models/driver/shared_table.hpp"
+#include "worker/job/peers.hpp"
 
 namespace prodstream::detail {
 
 ModelData::ModelData(Link& link, const Model& model, const ModelCommand& command)
-    : model_(model), command_(command), memory_(command.memory) {
-  mpi::check(MPI_Allreduce(MPI_IN_PLACE, &memory_, 1, MPI_INT64_T, MPI_MIN, link.peers()));
+    : model_(model),
+      command_(command),
+      memory_(std::ranges::min(all_gather(link, command.memory))) {
   // What decides the collectives below is compared first: a difference would make them hang.
   require_same(link, "the model", model.name());
   require_same(link, "--fold", std::string(name_of(command.fold)));
@@ -84,7 +86,7 @@ std::string ModelData::scan(table::Table& table, std::deque<double>& kept) const
   });
 }
 
-void ModelData::distribute(const Link& link, std::deque<double>& kept) {
+void ModelData::distribute(Link& link, std::deque<double>& kept) {
   const std::int64_t columns = std::ssize(columns_);
   values_.reset(new double[rows_ * columns]);
   // From the end, so that the heap shrinks as the columns grow and the data is never held twice.
@@ -94,9 +96,9 @@ void ModelData::distribute(const Link& link, std::deque<double>& kept) {
     }
   }
   for (std::int64_t column = 0; column < columns; ++column) {
-    double* start = &values_[column * rows_];
-    mpi::check(MPI_Bcast(start, mpi::as_count(rows_), MPI_DOUBLE, 0, link.peers()));
-    columns_[column] = std::span(start, rows_);
+    const std::span values(&values_[column * rows_], rows_);
+    broadcast_bytes(link, std::as_writable_bytes(values));
+    columns_[column] = values;
   }
 }
 

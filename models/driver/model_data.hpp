@@ -36,7 +36,7 @@ class ModelData {
   void take_arrays();
   void take_table(Link& link);
   std::string scan(table::Table& table, std::deque<double>& kept) const;
-  void distribute(const Link& link, std::deque<double>& kept);
+  void distribute(Link& link, std::deque<double>& kept);
   void parse(std::int64_t first_row, std::int64_t rows);
   [[nodiscard]] std::int64_t rows_in_memory(std::size_t columns) const;
 

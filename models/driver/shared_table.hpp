@@ -11,11 +11,8 @@
 
 namespace prodstream::detail {
 
-/// Copies `bytes` from the first worker to all.
-void broadcast(const Link& link, std::vector<std::uint8_t>& bytes);
-
 /// Throws unless every worker has the same `text`, the value of `what` on its command line.
-void require_same(const Link& link, std::string_view what, const std::string& text);
+void require_same(Link& link, std::string_view what, const std::string& text);
 
 /// The first worker alone opens the table and calls `scan`, whose report it logs. All get the
 /// scanned table.
