@@ -5,22 +5,18 @@
 #include <set>
 
 namespace prodstream::detail {
-namespace {
 
-/// The folded names of the parameters that are given values.
-std::set<std::string> given_parameters(const ModelCommand& command) {
-  std::set<std::string> names;
-  for (const GridAxis& axis : command.grid) names.insert(table::folded(axis.name));
-  for (const Array& array : command.state_arrays) names.insert(table::folded(array.name));
+std::vector<std::string> given_parameters(const ModelCommand& command) {
+  std::vector<std::string> names;
+  std::ranges::transform(command.grid, std::back_inserter(names), &GridAxis::name);
+  std::ranges::transform(command.state_arrays, std::back_inserter(names), &Array::name);
   if (command.states.name.empty()) return names;
   const table::Table states(command.states);
-  for (const table::Column& column : states.columns()) {
-    if (column.numeric) names.insert(table::folded(column.name));
+  for (const auto& [name, numeric] : states.columns()) {
+    if (states.has_header() && numeric && !name.empty()) names.push_back(name);
   }
   return names;
 }
-
-}  // namespace
 
 std::vector<std::string> named_columns(const Model& model, const ModelCommand& command) {
   std::vector<std::string> own = model.column_names();
@@ -47,7 +43,10 @@ std::vector<std::size_t> choose_columns(table::Table& table, const Model& model,
   if (!used.empty()) return used;
 
   const bool all = model.columns() == Columns::all;
-  const std::set<std::string> given = all ? given_parameters(command) : std::set<std::string>();
+  std::set<std::string> given;
+  if (all) {
+    for (const std::string& name : given_parameters(command)) given.insert(table::folded(name));
+  }
   std::vector<std::string> names;
   for (std::size_t index = 0; index < table.columns().size(); ++index) {
     const auto& [name, numeric] = table.columns()[index];

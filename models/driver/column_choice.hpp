@@ -5,6 +5,9 @@
 
 namespace prodstream::detail {
 
+/// The names that the grid, the arrays of states or the header of their table have values for.
+std::vector<std::string> given_parameters(const ModelCommand& command);
+
 /// The columns that the user names, or else those that the model names. It may be none.
 std::vector<std::string> named_columns(const Model& model, const ModelCommand& command);
 

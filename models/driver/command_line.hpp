@@ -18,8 +18,9 @@ struct ModelCommand {
   std::string column;
   std::vector<std::string> columns;
   std::vector<Array> data_arrays;
+  std::string data_report;  ///< For the log: what the program left out of those arrays.
   std::vector<GridAxis> grid;
-  table::Source states{.prefix = "--states-"};
+  table::Source states{.prefix = "--states-", .exact_integers = true};
   std::vector<Array> state_arrays;
   std::string stream;  ///< Its name, if the program chose one.
   OnError on_error = OnError::stop;

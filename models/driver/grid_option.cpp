@@ -25,6 +25,8 @@ GridAxis parse_grid(std::string_view text) {
     if (!number || !std::isfinite(*number)) {
       fail("--grid '{}': '{}' is not a finite number with a decimal point", text, part);
     }
+    if (table::is_rounded_integer(*number, part))
+      fail("--grid '{}': no double holds the integer {}", text, part);
     numbers.push_back(*number);
   }
   if (parts.size() == 1) return {name, numbers[0], numbers[0]};

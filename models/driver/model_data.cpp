@@ -26,6 +26,8 @@ ModelData::ModelData(Link& link, const Model& model, const ModelCommand& command
   if (!command.data_arrays.empty()) {
     digest_ = arrays;
     take_arrays();
+    if (!command.data_report.empty() && worker_index(link) == 0)
+      link.send(protocol::Note{command.data_report});
   } else if (model.columns() != Columns::none) {
     take_table(link);
   } else if (model.width() < 0 || model.width() >= limits::width) {

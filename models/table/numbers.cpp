@@ -19,6 +19,8 @@ double CellReader::convert(std::size_t slot, std::int64_t line, std::string_view
     refuse(source_.advice("is a gap. Fill it in, or say --drop-gaps to leave such rows out."));
   if (!number) fail("{} is not a number.", describe(slot, line, text));
   if (!in_range(number->value, text)) refuse("is outside the range of a double.");
+  if (source_.exact_integers && is_rounded_integer(number->value, text))
+    refuse("is an integer that no double holds. Split it in two, or add .0 if it may be rounded.");
   if (number->mark != 0 && number->mark != mark_) {
     if (source_.decimal != 0 ||
         std::ranges::any_of(slots_, [](auto& s) { return !s.marked.empty(); })) {

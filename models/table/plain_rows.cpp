@@ -40,6 +40,7 @@ template <bool aligned>
     const bool ended = ends_field(*stop) || is_break(*stop) || *stop == '"';
     if (error != std::errc() || !ended || stop == end || std::isnan(out[slot])) return nullptr;
     if (!std::isnormal(out[slot]) && !in_range(out[slot], {p, stop})) return nullptr;
+    if (source_.exact_integers && std::abs(out[slot]) >= 0x1p53) return nullptr;
     if (!slots_[slot].proven) note_mark(slot, line, {p, stop});
     return stop;
   };

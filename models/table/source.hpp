@@ -41,6 +41,7 @@ struct Source {
   std::string comment;  ///< What starts a comment, or "none".
   OnTotal totals = OnTotal::refuse;
   bool drop_gaps = false;
+  bool exact_integers = false;  ///< An integer that no double holds is refused, and not rounded.
   std::string path;  ///< Table makes it absolute, as ranks may have other working directories.
 
   [[nodiscard]] bool says_where() const { return header >= 0 || first_line > 0; }

@@ -112,6 +112,15 @@ bool in_range(double value, std::string_view text) {
   return first == text.end() || !is_digit(*first);
 }
 
+bool is_rounded_integer(double value, std::string_view text) {
+  if (std::abs(value) < 0x1p53) return false;
+  text = trim(text);
+  remove_sign(text);
+  while (remove_prefix(text, "0")) {
+  }
+  return std::ranges::all_of(text, is_digit) && text != fmt::format("{:.0f}", std::abs(value));
+}
+
 std::optional<double> parse_number(std::string_view text) {
   const auto number = read_number(text);
   if (!number || number->mark == ',' || !in_range(number->value, text)) return std::nullopt;

@@ -37,6 +37,9 @@ std::optional<Number> read_number(std::string_view text);
 /// False if `value`, read from `text`, is 0 or infinite only because a double cannot hold it.
 bool in_range(double value, std::string_view text);
 
+/// Whether `text` is an integer in plain digits, and `value`, read from it, is another number.
+bool is_rounded_integer(double value, std::string_view text);
+
 /// A number with a decimal point that a double can hold, such as "+1.5", "1.5D-3" or "inf".
 std::optional<double> parse_number(std::string_view text);
 

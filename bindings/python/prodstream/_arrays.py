@@ -8,6 +8,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from ._containers import plain_array, require_exact
 from ._device import DeviceArray, device_array, on_host
 
 Doubles = NDArray[np.float64]
@@ -24,13 +25,14 @@ def int64(number: SupportsIndex) -> int:
 
 
 def numbers(values: ArrayLike, what: str, dtype: np.dtype[Any] = FLOAT64) -> NDArray[Any]:
-    """`values` as an array on the host in any layout, of a type that converts to `dtype`."""
+    """`values` as an array on the host in any layout, that converts to `dtype` exactly."""
     if type(values) is not np.ndarray:
-        if np.ma.is_masked(values):
-            raise ValueError(f"{what} has masked elements; choose their value with .filled()")
-        values = np.asarray(on_host(values, what))
-    if values.dtype is not dtype and values.size and not np.can_cast(values.dtype, dtype):
-        raise TypeError(f"{what} must hold numbers that convert to {dtype}, not {values.dtype}")
+        values = plain_array(on_host(values, what), what, "fill them in, as with .filled()")
+    if values.dtype is not dtype and values.size:
+        if not np.can_cast(values.dtype, dtype):
+            raise TypeError(f"{what} must hold numbers that convert to {dtype}, not {values.dtype}")
+        if dtype == FLOAT64:
+            require_exact(values, what)
     return values
 
 

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _library as c
+from ._arguments import Match
 from ._arrays import FLOAT64, INT64, Doubles, address, factors, numbers, packed
-from ._device import CDeviceRows, DeviceArray, beside, on_host
+from ._device import CDeviceRows, DeviceArray, beside
 from ._dlpack import gpu_of
 from ._failure import cause_of, last_words, print_traceback
 from ._model_inputs import Arrays
 from ._model_structs import CList, CReply, Status, free_shard
 
-ParameterNames = Sequence[str] | Callable[[list[str]], Sequence[str]]
 Options = dict[str, ctypes.c_int64 | ctypes.c_double]
 
 _DONE, _RAISED, _MISUSED = Status.done, Status.raised, Status.misused
@@ -28,17 +28,16 @@ class FunctionModel:
 
     def __init__(
         self,
-        function: Callable[..., Any],
-        prior: Callable[..., ArrayLike] | None,
-        parameters: ParameterNames,
+        match: Callable[[list[str]], Match],
         options: Options,
         outputs: list[str] | None,
         arrays: Arrays,
         as_dict: bool,
     ) -> None:
-        self._function = function
-        self._prior = prior
-        self._parameters = parameters
+        """`match` is given the names of the data's columns, once those are known."""
+        self._match = match
+        self._function: Callable[..., Any]
+        self._prior: Callable[..., ArrayLike] | None = None
         self._options = options
         self._outputs = outputs
         self._arrays = arrays
@@ -85,10 +84,10 @@ class FunctionModel:
 
     def name_parameters(self, columns: Any, count: int) -> None:
         self._column_names = [c.from_c_text(name) for name in columns[:count]]
-        names = self._parameters
-        names = list(names(list(self._column_names)) if callable(names) else names)
-        self._state_bytes = 8 * len(names)
-        self.reply.names = CList.of_texts(names)
+        match = self._match(list(self._column_names))
+        self._function, self._prior = match.function, match.prior
+        self._state_bytes = 8 * len(match.names)
+        self.reply.names = CList.of_texts(match.names)
 
     def load(self, starts: Any, first_row: int, rows: int, owner: int) -> None:
         handle = c.Handle(free_shard)
@@ -117,13 +116,17 @@ class FunctionModel:
             size = self._state_bytes
             copy = _string_at(start, states * size)
             table: Doubles = np.ndarray((size // 8, states, 1), FLOAT64, copy, 0, (8, size, 8))
-            if self._gpu_data is not None:
-                table = beside(self._gpu_data, table)
             # The last rows are freed first, so that the new ones take their place in the cache.
             self._lent = priors = None
             if with_priors and self._prior is not None:
-                made = on_host(self._prior(*table), "the prior")
-                priors = np.array(made, subok=True)  # The function may reuse it.
+                # An array in a GPU cannot be made read-only, so each function gets its own.
+                own = table if self._gpu_data is None else beside(self._gpu_data, table)
+                made = self._prior(*own)
+                failure = _MISUSED
+                priors = _one_a_state(made, states, "the prior", FLOAT64)
+                failure = _RAISED
+            if self._gpu_data is not None:
+                table = beside(self._gpu_data, table)
             data = self._shard.copy() if self._as_dict else self._only_column
             answer = self._lent = self._function(data, *table, **self._keywords)
             failure = _MISUSED
@@ -143,11 +146,11 @@ class FunctionModel:
         except BaseException as error:
             self._report(error, failure)
 
-    def _lend(self, answer: Any, priors: ArrayLike | None, states: int) -> None:
+    def _lend(self, answer: Any, priors: Doubles | None, states: int) -> None:
         lent: list[Any] = []
         self._lent = lent
         if priors is not None:
-            lent.append(_one_a_state(priors, states, "the prior", FLOAT64))
+            lent.append(priors)
             self.reply.priors = address(lent[-1])
         if isinstance(answer, tuple):
             answer, powers = answer
@@ -187,7 +190,7 @@ class FunctionModel:
 
 
 def _one_a_state(values: ArrayLike, states: int, what: str, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """One value a state, or a single one for all."""
+    """A copy of one value a state, or of a single one for all."""
     array = numbers(values, what, dtype)
     if array.shape not in ((), (states,), (states, 1)):
         raise ValueError(f"{what} must have the shape {(states, 1)}, not {array.shape}")

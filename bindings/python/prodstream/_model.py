@@ -1,7 +1,6 @@
 """Models written as a NumPy function over a batch of states."""
 
 import ctypes
-import inspect
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -10,13 +9,17 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import _arguments as arguments
+from . import _containers as containers
 from . import _library as c
 from . import _model_inputs as inputs
 from . import _model_structs as structs
 from ._arrays import int64
-from ._function_model import FunctionModel, Options, ParameterNames
+from ._function_model import FunctionModel, Options
 from ._model_structs import CList, Columns
 from ._options import Op
+
+ParameterNames = Sequence[str] | Callable[[list[str]], Sequence[str]]
 
 
 def run_model(
@@ -45,13 +48,14 @@ def run_model(
 ) -> int:
     """Computes a model for every state, on all ranks together, and returns the exit status.
 
-    function(data, *parameters) gets each parameter as a (states, 1) array. It returns a (states,
-    rows) array of factors, or one number a state. With `outputs`, which lists names or maps them
-    to operations, it returns a dict of such arrays. For a product it may return (factors,
-    powers_of_two), with one power a state. prior(*parameters) gives one more factor a state.
-    Factors in a GPU are folded there. If the data lies in one, so do the parameters.
+    function(data, *parameters) gets each parameter by name, as a (states, 1) array. Without data
+    it needs no argument for it. It returns a (states, rows) array of factors, or one number a
+    state. With `outputs`, which lists names or maps them to operations, it returns a dict of such
+    arrays. For a product it may return (factors, powers_of_two), with one power a state. `prior`
+    gets the parameters that it names, and gives one more factor a state. Factors in a GPU are
+    folded there. If the data lies in one, so do the parameters.
 
-    `data` is a mapping of arrays, one array, or a table's path, and is the same on every rank.
+    `data` is a mapping of arrays, a frame, one array or a table's path, the same on every rank.
     From a table the function gets one column, or a dict if `columns` is "all" or a list of names.
     It sees all rows at once, unless it is `splittable` or `shards` is given. `drop_gaps` leaves
     out each row in which one of those columns is empty, NaN or masked.
@@ -77,35 +81,50 @@ def run_model(
         raise ValueError(f"columns must be one, all or a list of names, not {columns!r}")
     column_names = [] if isinstance(columns, str) else list(columns)
     reads = Columns.one if columns == "one" else Columns.all
+    if isinstance(parameters, str) or isinstance(outputs, str):
+        raise TypeError("parameters and outputs must be lists of names, not one string")
 
-    data_arrays: inputs.Arrays = {}
-    if isinstance(data, str | os.PathLike):
-        words += _words(data=os.fspath(data))
-    elif (names := inputs.names_in(data)) is not None:
-        data_arrays, reads = inputs.data_arrays(data, column_names or names, drop_gaps), Columns.all
-    elif data is not None:
-        data_arrays, reads = inputs.data_arrays({"data": data}, ["data"], drop_gaps), Columns.one
-    elif in_code and argv is None:
-        reads = Columns.none
-        if shards is not None:
-            raise ValueError("there is no data to split into shards")
-    words += _words(drop_gaps=bool(drop_gaps) and not data_arrays)
     state_arrays: inputs.Arrays = {}
     if isinstance(states, str | os.PathLike):
         words += _words(states=os.fspath(states))
     elif states is not None:
         state_arrays = inputs.state_arrays(states)
+    given = [*map(str, state_arrays)]
+    wants_table = argv is not None or not in_code
+    try:
+        given += inputs.given_names(words)
+        wants_table = wants_table and arguments.needs_data(function, given)
+    except c.Error:  # The driver tells of that mistake, once for all ranks.
+        wants_table = False
 
-    if isinstance(parameters, str) or isinstance(outputs, str):
-        raise TypeError("parameters and outputs must be lists of names, not one string")
-    if parameters is None:
-        parameters = _parameters_of(function, list(state_arrays or grid or {}))
+    data_arrays: inputs.Arrays = {}
+    if isinstance(data, str | os.PathLike):
+        words += _words(data=os.fspath(data))
+    elif data is not None:
+        names = containers.column_names(data)
+        chosen = None if names is None else column_names or names
+        data_arrays, report = inputs.data_arrays(data, chosen, drop_gaps)
+        words += _words(data_report=report)
+        reads = Columns.one if names is None else Columns.all
+    elif not wants_table and all(word.partition("=")[0] != "--data" for word in words):
+        reads = Columns.none
+        if shards is not None:
+            raise ValueError("there is no data to split into shards")
+    words += _words(drop_gaps=bool(drop_gaps) and not data_arrays and reads != Columns.none)
+
+    def match(columns: list[str]) -> arguments.Match:
+        declared = parameters(columns) if callable(parameters) else parameters
+        has_data = reads != Columns.none
+        try:
+            return arguments.match(function, prior, given, declared, has_data)
+        except TypeError:
+            inputs.given_names(words)  # States that cannot be read are the likelier cause.
+            raise
+
     ops = dict(outputs) if isinstance(outputs, Mapping) else dict.fromkeys(outputs or (), op)
     named_ops = [(c.c_text(key), Op(each).code) for key, each in (ops or {"": op}).items()]
-    options = _options_of(function)
-    model = FunctionModel(
-        function, prior, parameters, options, list(ops) or None, data_arrays, reads == Columns.all
-    )
+    options = _options_of(function, given)
+    model = FunctionModel(match, options, list(ops) or None, data_arrays, reads == Columns.all)
     data_on_host = inputs.host_copies(data_arrays)
     path = None if output is None else os.fspath(output)
     call = structs.CCall(
@@ -149,30 +168,11 @@ def _words(**options: object) -> list[str]:
     ]
 
 
-def _parameters_of(function: Callable[..., Any], given: list[str]) -> list[str]:
-    """The function's arguments after the data. Those that have a default need not be `given`."""
-    arguments = list(inspect.signature(function).parameters.values())
-    named = [each for each in arguments if each.kind < each.VAR_POSITIONAL][1:]
-    while given and named and named[-1].default is not named[-1].empty:
-        if named[-1].name in given:
-            break
-        named.pop()
-    names = [each.name for each in named]
-    if any(each.kind == each.VAR_POSITIONAL for each in arguments):
-        if not given:
-            raise TypeError("a function with *arguments needs parameters= to name them")
-        names += [name for name in given if name not in names]
-    return names
-
-
-def _options_of(function: Callable[..., Any]) -> Options:
-    options: Options = {}
-    for each in inspect.signature(function).parameters.values():
-        if each.kind == each.KEYWORD_ONLY and type(each.default) is int:
-            options[each.name] = ctypes.c_int64(int64(each.default))
-        elif each.kind == each.KEYWORD_ONLY and isinstance(each.default, float):
-            options[each.name] = ctypes.c_double(each.default)
-    return options
+def _options_of(function: Callable[..., Any], given: list[str]) -> Options:
+    return {
+        name: ctypes.c_double(value) if isinstance(value, float) else ctypes.c_int64(int64(value))
+        for name, value in arguments.options_of(function, given).items()
+    }
 
 
 def _described(options: Options) -> CList:

@@ -1,89 +1,106 @@
 """Turns the data, states and grid that a program gives into what the model driver takes."""
 
 import operator
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from ctypes import CFUNCTYPE, c_char_p, c_int, c_int64, c_void_p
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import FLOAT64, numbers, packed
+from ._containers import (
+    column_names,
+    gaps_in,
+    has_rows,
+    kept_rows,
+    plain_array,
+    require_exact,
+    require_same_labels,
+)
 from ._device import on_host
 from ._dlpack import gpu_of
-from ._library import c_text
+from ._library import c_text, c_texts, check, declare, from_c_text
 from ._model_structs import CList, CNamedBytes
 
 Arrays = dict[str, NDArray[Any]]
 GridAxis = float | tuple[float, float, int] | tuple[float, float, int, str] | NDArray[Any]
 
-
-def names_in(table: Any) -> list[Any] | None:
-    """The columns of a mapping, a DataFrame, an HDF5 group or a structured array; else None."""
-    if hasattr(table, "keys") and not hasattr(table, "dtype"):
-        return list(table.keys())
-    names = getattr(getattr(table, "dtype", None), "names", None)
-    return None if names is None else list(names)
+_NameCallback = CFUNCTYPE(None, c_char_p)
+_given_names = declare("python_given_names", c_int, c_void_p, c_int64, _NameCallback)
 
 
-def _gaps_in(values: Any) -> NDArray[np.bool_]:
-    """For each row, whether any of its elements is NaN, masked or missing."""
-    if gpu_of(values) is not None:
+def data_arrays(
+    table: Any, chosen: Sequence[Any] | None, drop_gaps: bool
+) -> tuple[Arrays, str | None]:
+    """The `chosen` columns of a table, or else one array. With them comes a report of the gaps."""
+    columns = {"data": table} if chosen is None else _columns(table, chosen, "data")
+    if not columns:
+        raise ValueError("data has no arrays")
+    report = None
+    if drop_gaps:
+        columns, report = _without_gaps(columns)
+    described = {name: "data" if chosen is None else f"data[{name!r}]" for name in columns}
+    cure = "fill them in, say drop_gaps=True, or leave the column out with columns="
+    return {name: _read_only(columns[name], described[name], cure) for name in columns}, report
+
+
+def _columns(table: Any, chosen: Sequence[Any], what: str) -> dict[Any, Any]:
+    counts = Counter(column_names(table))
+    for name in chosen:
+        if counts[name] > 1:
+            raise ValueError(f"{what} has {counts[name]} columns named {name!r}; rename them")
+    columns = {name: table[name] for name in chosen}
+    require_same_labels({f"{what}[{name!r}]": values for name, values in columns.items()})
+    return columns
+
+
+def _without_gaps(columns: dict[Any, Any]) -> tuple[dict[Any, Any], str | None]:
+    if any(gpu_of(values) is not None for values in columns.values()):
         raise TypeError("drop_gaps does not read arrays in a GPU; drop their rows yourself")
-    if hasattr(values, "isna"):
-        gaps = np.asarray(values.isna())
-    else:
-        array = np.asarray(values)
-        gaps = np.ma.getmask(values) | (array != array)
-        if array.dtype.hasobject:
-            gaps |= np.equal(array, np.asarray(None))
-    return np.asarray(gaps.any(axis=tuple(range(1, gaps.ndim))))
+    gaps = {name: gaps_in(values) for name, values in columns.items() if has_rows(values)}
+    counts = ", ".join(f"{rows.sum()} in {name!r}" for name, rows in gaps.items() if rows.any())
+    if not counts or len({len(rows) for rows in gaps.values()}) > 1:  # The driver refuses those.
+        return columns, None
+    kept = ~np.any(list(gaps.values()), axis=0)
+    if not kept.any():
+        raise ValueError(f"every row of the data has a gap: {counts}")
+    report = f"data: dropped {(~kept).sum()} of {len(kept)} rows for their gaps: {counts}"
+    return columns | {name: kept_rows(columns[name], kept) for name in gaps}, report
 
 
-def _data_array(values: Any, name: str) -> Any:
-    """`values` as a read-only array of any type, whose bytes are its contents, or in its GPU."""
+def _read_only(values: Any, what: str, cure_for_gaps: str) -> Any:
+    """`values` as an array of any type, whose bytes are its contents, or as it lies in its GPU."""
     if gpu_of(values) is not None:
         return values
-    if np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked elements; fill them in, or say drop_gaps=True")
-    array = np.asarray(values, order="C")
-    if array.dtype.hasobject:  # As pandas holds text.
-        array = np.array(array.tolist())
-    # From version 2.2 on, pandas gives NumPy a NaN for its NA.
-    nullable = hasattr(getattr(values, "dtype", None), "na_value")
-    if (array.dtype.hasobject or nullable) and _gaps_in(values).any():
-        raise ValueError(f"{name} has missing values; fill them in, or say drop_gaps=True")
-    if array.dtype.hasobject:
-        raise TypeError(f"{name} must hold numbers or text, not Python objects")
-    array = array.view()
+    array = np.asarray(plain_array(values, what, cure_for_gaps), order="C").view()
     array.flags.writeable = False
     return array
 
 
-def data_arrays(table: Any, chosen: Sequence[Any], drop_gaps: bool) -> Arrays:
-    if not chosen:
-        raise ValueError("data has no arrays")
-    columns = {name: table[name] for name in chosen}
-    by_row = {name: values for name, values in columns.items() if drop_gaps and np.ndim(values)}
-    gaps = [_gaps_in(values) for values in by_row.values()]
-    if len({rows.shape for rows in gaps}) == 1 and np.any(gaps):  # The driver refuses odd lengths.
-        whole = ~np.any(gaps, axis=0)
-        if not whole.any():
-            raise ValueError("every row of the data has a gap")
-        columns |= {name: np.asarray(values)[whole] for name, values in by_row.items()}
-    return {name: _data_array(values, f"data[{name!r}]") for name, values in columns.items()}
-
-
 def state_arrays(states: Any) -> Arrays:
-    names = names_in(states)
+    names = column_names(states)
     if not names:
         raise TypeError("states must map each parameter's name to its values, or be a file's name")
     arrays = {}
-    for name in names:
-        array = numbers(states[name], f"states[{name!r}]")
+    for name, values in _columns(states, names, "states").items():
+        array = numbers(values, f"states[{name!r}]")
         if array.ndim > 1 and array.size != len(array):
             raise ValueError(f"states[{name!r}] must have one value a state; try .ravel()")
         arrays[name] = packed(array.ravel() if array.ndim else array)
     return arrays
+
+
+def given_names(words: Sequence[str]) -> list[str]:
+    """The parameters that a command line has values for. A mistake in it raises an Error."""
+    names: list[str] = []
+    found = _NameCallback(lambda name: names.append(from_c_text(name)))
+    check(_given_names(c_texts(words[1:], "argv"), len(words[1:]), found))
+    return names
 
 
 def host_copies(data: Arrays) -> Arrays:
@@ -113,18 +130,38 @@ def grid_words(grid: Mapping[str, GridAxis]) -> list[str]:
 
 
 def _axis_text(name: str, axis: GridAxis) -> str:
+    what = f"grid[{name!r}]"
     if isinstance(axis, tuple) and len(axis) in (3, 4):
         low, high, count, *scale = axis
-        return ":".join([repr(float(low)), repr(float(high)), str(operator.index(count)), *scale])
+        ends = [_number_text(low, what), _number_text(high, what)]
+        if not scale and isinstance(low, Integral) and isinstance(high, Integral):
+            _require_exact_steps(int(low), int(high), operator.index(count), what)
+        return ":".join([*ends, str(operator.index(count)), *scale])
     if isinstance(axis, np.ndarray) and axis.ndim == 1 and len(axis) > 0:
-        low, high, count = float(axis[0]), float(axis[-1]), len(axis)
-        if np.abs(axis - np.linspace(low, high, count)).max() <= 1e-12 * abs(high - low):
+        points = numbers(axis, what)
+        low, high, count = float(points[0]), float(points[-1]), len(points)
+        leeway = min(1e-12 * abs(high - low), 0.25 if points.dtype.kind in "iu" else np.inf)
+        if np.abs(points - np.linspace(low, high, count)).max() <= leeway:
             return _axis_text(name, (low, high, count))
-        if low * high > 0 and np.allclose(axis, np.geomspace(low, high, count), 1e-12, 0):
+        if low * high > 0 and np.allclose(points, np.geomspace(low, high, count), 1e-12, 0):
             return _axis_text(name, (low, high, count, "log"))
-    elif np.ndim(axis) == 0:
-        return repr(float(np.asarray(axis)))
+    elif not has_rows(axis):
+        return _number_text(axis, what)
     raise ValueError(
-        f"grid[{name!r}] must be a number, (low, high, count), (low, high, count, 'log'), or an "
+        f"{what} must be a number, (low, high, count), (low, high, count, 'log'), or an "
         "array with even steps or ratios; give other points with states="
     )
+
+
+def _number_text(number: Any, what: str) -> str:
+    if not isinstance(number, str | Decimal | Fraction):
+        number = numbers(number, what).item()
+    return repr(float(number))
+
+
+def _require_exact_steps(low: int, high: int, count: int, what: str) -> None:
+    """Doubles lie furthest apart at an end, so the points next to the ends settle it."""
+    if count > 2 and (high - low) % (count - 1) == 0:
+        step = (high - low) // (count - 1)
+        require_exact(low + step, what)
+        require_exact(high - step, what)

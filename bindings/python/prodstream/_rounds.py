@@ -25,6 +25,7 @@ from ._arrays import (
     require_shape,
     writable_pointer,
 )
+from ._containers import require_same_labels
 from ._device import DeviceArray
 from ._options import Op
 from ._result import RECORD, Results, by_outputs
@@ -95,6 +96,8 @@ class Rounds:
             return results
 
         block = _as_rows(rows, states)
+        if weights is not None:
+            require_same_labels({"rows": rows, "weights": weights}, axis=-1)
         planned = self._plan(block.shape, op, outputs, weights, total_width)
         if outputs is None and weights is None:
             self._plain = (block.shape, op, total_width, planned)
@@ -138,6 +141,8 @@ class Rounds:
         With `total_width`, the workers' lengths must add up to it.
         """
         left, right = packed(numbers(x, "x")), packed(numbers(y, "y"))
+        if left is not x and right is not y:
+            require_same_labels({"x": x, "y": y}, axis=-1)
         if left.ndim not in (1, 2):
             raise ValueError(f"x must have the shape (length,) or (rows, length), not {left.shape}")
         require_shape(right, left.shape[-1:], "y")
