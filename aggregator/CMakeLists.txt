@@ -1,8 +1,9 @@
 add_subdirectory(scheduler)
 
+# The shared spdlog could be replaced by another version that the program has.
 add_library(prodstream_log STATIC log/log.cpp log/terminal.cpp)
 target_link_libraries(prodstream_log PUBLIC prodstream_common
-                      PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
+                      PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog_header_only)
 
 add_subdirectory(store)
 
@@ -51,7 +52,8 @@ endif()
 # libprodstream_aggregator: what prodstream-aggregator runs, and what a hosting worker loads.
 add_library(prodstream_aggregator SHARED hosted.cpp launched.cpp)
 target_link_libraries(prodstream_aggregator PRIVATE prodstream_aggregation)
-# The static CUDA runtime must not meet that of the program which hosts it.
+prodstream_export_only_api(prodstream_aggregator)
+# Its static parts have copies of some of libprodstream's entry points.
 target_link_options(prodstream_aggregator PRIVATE LINKER:--exclude-libs,ALL)
 get_target_property(abi prodstream SOVERSION)
 set_target_properties(prodstream_aggregator PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${abi})

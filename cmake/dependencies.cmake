@@ -7,10 +7,15 @@ find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)  # For H5Pset_file_locking.
+if(HDF5_C_LIBRARIES MATCHES "hdf5[^;/]*(\\.a|-static)(;|$)")
+  message(FATAL_ERROR "prodstream needs HDF5 as a shared library, but found ${HDF5_C_LIBRARIES}")
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0.0)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+# The shared one could be replaced by a program's own, and before 0.8 it gives other checksums.
+set_property(TARGET PkgConfig::XxHash APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS XXH_INLINE_ALL)
 
 include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)

@@ -1,5 +1,5 @@
-add_library(prodstream_base INTERFACE)
-target_link_libraries(prodstream_base INTERFACE prodstream_internal fmt::fmt)
+add_library(prodstream_base STATIC fmt_library.cpp)
+target_link_libraries(prodstream_base PUBLIC prodstream_internal fmt::fmt)
 
 add_library(prodstream_number STATIC number/decimal.cpp number/exact_sum.cpp number/result.cpp
                                      number/rounding.cpp)

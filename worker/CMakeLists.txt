@@ -31,6 +31,7 @@ add_library(
   # Exported, though nothing in the library calls it, so the linker would leave it out.
   ../common/number/result.cpp)
 add_library(prodstream::prodstream ALIAS prodstream)
+prodstream_export_only_api(prodstream)
 target_include_directories(prodstream PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # push is called for every row, and should cost no detours through the dynamic linker's tables.

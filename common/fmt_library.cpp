@@ -1,0 +1,22 @@
+// fmt's compiled part, as a private copy. A call into the shared libfmt would go to any function of
+// the same name that the program has, and fmt's header-only mode would compile this in every file.
+
+#include <fmt/format-inl.h>
+
+#include <locale>
+
+FMT_BEGIN_NAMESPACE
+namespace detail {
+
+template dragonbox::decimal_fp<float> dragonbox::to_decimal(float) noexcept;
+template dragonbox::decimal_fp<double> dragonbox::to_decimal(double) noexcept;
+template thousands_sep_result<char> thousands_sep_impl<char>(locale_ref);
+template char decimal_point_impl<char>(locale_ref);
+
+}  // namespace detail
+
+// It changed its namespace in fmt 12.
+using namespace detail;
+template std::locale locale_ref::get<std::locale>() const;
+
+FMT_END_NAMESPACE
