@@ -4,6 +4,7 @@
 #include <fmt/chrono.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <ctime>
 #include <random>
 
 #include "aggregator/log/log.hpp"
@@ -27,8 +28,11 @@ std::string random_digits() { return fmt::format("{:08x}", std::random_device()(
 }  // namespace
 
 std::filesystem::path fresh_output_path() {
-  std::filesystem::path path = std::filesystem::absolute(fmt::format(
-      "prodstream-{:%Y%m%d-%H%M%S}-{}.h5", fmt::localtime(std::time(nullptr)), random_digits()));
+  const std::time_t time = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&time, &local);
+  std::filesystem::path path = std::filesystem::absolute(
+      fmt::format("prodstream-{:%Y%m%d-%H%M%S}-{}.h5", local, random_digits()));
   const File reservation(with_suffix(path, ".journal"), O_WRONLY | O_CREAT | O_EXCL);
   return path;
 }
