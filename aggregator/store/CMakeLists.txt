@@ -13,11 +13,13 @@ add_library(
   csv_table.cpp
   hdf5_format.cpp
   hdf5_layout.cpp
+  hdf5_library.cpp
   hdf5_objects.cpp
   hdf5_scales.cpp
   journal_files.cpp
   pending_file.cpp
+  private_library.cpp
   store.cpp
   store_start.cpp)
 target_link_libraries(prodstream_store PUBLIC prodstream_journal prodstream_log
-                      PRIVATE Boost::headers HDF5::HDF5)
+                      PRIVATE Boost::headers HDF5::HDF5 ${CMAKE_DL_LIBS})

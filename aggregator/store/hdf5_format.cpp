@@ -1,3 +1,4 @@
+#include <future>
 #include <map>
 
 #include "aggregator/store/hdf5_layout.hpp"
@@ -44,7 +45,7 @@ std::vector<std::vector<Column>> lay_out(const File& target, const Description& 
     for (const StoredStream& stream : description.streams) {
       columns.push_back(hdf5::lay_out(file.root(), stream, description.streams.size() == 1));
     }
-    hdf5::check(H5Fflush(file.root().get(), H5F_SCOPE_LOCAL));
+    hdf5::check(HDF5(H5Fflush)(file.root().get(), H5F_SCOPE_LOCAL));
   }
   std::map<std::int64_t, std::int64_t> lengths{{memory.size(), 0}};
   for (const std::vector<Column>& own : columns) {
@@ -80,7 +81,7 @@ class Hdf5Format : public ResultsFormat {
     for (const Column& column : hdf5::columns_of(info)) {
       if (column.holds == Column::Holds::parameter && !info.grid.empty()) continue;
       const std::string path = info.name + '/' + hdf5::path_of(info, column);
-      datasets.emplace_back(column, H5Dopen2(file.root().get(), path.c_str(), H5P_DEFAULT));
+      datasets.emplace_back(column, HDF5(H5Dopen2)(file.root().get(), path.c_str(), H5P_DEFAULT));
     }
     for (std::int64_t first = 0; first < stream.stored_states; first += chunk_states(info)) {
       const std::int64_t states = std::min(chunk_states(info), stream.stored_states - first);
@@ -110,6 +111,8 @@ class Hdf5Format : public ResultsFormat {
  private:
   std::filesystem::path path_;
   std::optional<Stamp> known_;
+  /// HDF5 loads while the job computes. If that fails, its first use tries again and says why.
+  std::future<void> loading_ = std::async(std::launch::async, [] { hdf5::lock_library(); });
 };
 
 }  // namespace

@@ -85,7 +85,7 @@ class FlatNames {
 void show_by_state(const Id& place, const FlatNames& names, std::span<const Id> datasets,
                    const Id& states) {
   const auto show = [&](const Id& dataset, const std::string& name) {
-    if (H5Lexists(place.get(), name.c_str(), H5P_DEFAULT) <= 0) link(dataset, place, name);
+    if (HDF5(H5Lexists)(place.get(), name.c_str(), H5P_DEFAULT) <= 0) link(dataset, place, name);
   };
   show(states, "state");
   for (const auto& [at, name] : names.results) show(datasets[at], name);
@@ -103,13 +103,13 @@ Id reshaped(const Id& root, const StreamInfo& info, const Column& column) {
   std::vector<hsize_t> shape;
   std::ranges::transform(info.grid, std::back_inserter(shape), &Axis::count);
   const Id space = space_of(shape);
-  const Id properties(H5Pcreate(H5P_DATASET_CREATE));
+  const Id properties(HDF5(H5Pcreate)(HDF5(H5P_CLS_DATASET_CREATE_ID_g)));
   const std::string source =
       boost::replace_all_copy('/' + info.name + '/' + path_of(info, column), "%", "%%");
-  check(H5Pset_virtual(properties.get(), space.get(), ".", source.c_str(),
-                       line_of(info.states).get()));
-  return Id(
-      H5Dcreate_anon(root.get(), type_of(column), space.get(), properties.get(), H5P_DEFAULT));
+  check(HDF5(H5Pset_virtual)(properties.get(), space.get(), ".", source.c_str(),
+                             line_of(info.states).get()));
+  return Id(HDF5(H5Dcreate_anon)(root.get(), type_of(column), space.get(), properties.get(),
+                                 H5P_DEFAULT));
 }
 
 /// Shows the results in each of `places` with one dimension for each axis.
@@ -119,7 +119,8 @@ void show_as_grid(std::span<const Id* const> places, const StreamInfo& info, con
   for (const auto& [at, name] : names.results) {
     views.push_back(reshaped(*places[0], info, columns[at]));
     for (const Id* place : places) {
-      if (H5Lexists(place->get(), name.c_str(), H5P_DEFAULT) <= 0) link(views.back(), *place, name);
+      if (HDF5(H5Lexists)(place->get(), name.c_str(), H5P_DEFAULT) <= 0)
+        link(views.back(), *place, name);
     }
   }
   for (const Id* place : places) {
@@ -154,7 +155,7 @@ std::string path_of(const StreamInfo& info, const Column& column) {
 }
 
 hid_t type_of(const Column& column) {
-  return column.holds == exponent ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE;
+  return column.holds == exponent ? HDF5(H5T_NATIVE_INT64_g) : HDF5(H5T_NATIVE_DOUBLE_g);
 }
 
 std::uint64_t size_limit(const StoredStream& stream) {
@@ -182,14 +183,15 @@ std::vector<Column> lay_out(const Id& root, const StoredStream& stream, bool alo
   std::vector<Id> datasets;
   datasets.reserve(columns.size());
   for (Column& column : columns) datasets.push_back(create(column, stream.stored_states));
+
+  const Scale states{Id(HDF5(H5Dcreate2)(group.get(), "state", HDF5(H5T_NATIVE_FLOAT_g),
+                                         line_of(stream.stored_states).get(), H5P_DEFAULT,
+                                         H5P_DEFAULT, H5P_DEFAULT)),
+                     name_of_bare_scale(stream.stored_states)};
+  attach({&states, 1}, datasets);
   if (info.parameter_names.empty() && info.named_outputs.empty()) return columns;
 
   const FlatNames names(info, columns);
-  const Scale states{
-      Id(H5Dcreate2(group.get(), "state", H5T_NATIVE_FLOAT, line_of(stream.stored_states).get(),
-                    H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)),
-      name_of_bare_scale(stream.stored_states)};
-  attach({&states, 1}, datasets);
   show_by_state(group, names, datasets, states.dataset);
 
   std::vector<Scale> axes;

@@ -2,14 +2,13 @@
 
 // Checked HDF5 calls, an owner for its ids, and the few kinds of object that results use.
 
-#include <hdf5.h>
-
 #include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
 
 #include "aggregator/store/file.hpp"
+#include "aggregator/store/hdf5_library.hpp"
 
 namespace prodstream::detail::hdf5 {
 
@@ -28,7 +27,7 @@ class Id {
   hid_t id_;
 };
 
-/// An open file. HDF5 prints no errors while it lives; the program's own handler then comes back.
+/// An open file. HDF5 may be called only while one lives, and other threads wait to open theirs.
 class OpenFile {
  public:
   /// For reading.
@@ -40,19 +39,7 @@ class OpenFile {
   [[nodiscard]] const Id& root() const { return file_; }
 
  private:
-  class Silence {
-   public:
-    Silence();
-    Silence(const Silence&) = delete;
-    Silence& operator=(const Silence&) = delete;
-    ~Silence();
-
-   private:
-    H5E_auto2_t handler_ = nullptr;
-    void* argument_ = nullptr;
-  };
-
-  Silence silence_;
+  std::unique_lock<std::mutex> lock_ = lock_library();
   Id file_;
 };
 
