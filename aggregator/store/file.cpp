@@ -1,17 +1,66 @@
 #include "aggregator/store/file.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <mutex>
+#include <set>
 #include <system_error>
 #include <vector>
 
 #include "common/fail.hpp"
 
 namespace prodstream::detail {
+namespace {
+
+/// The descriptors that hold a lock. A lock lasts while any process has such a descriptor, so a
+/// forked child gives them up. Otherwise it would keep an output locked after the job was killed.
+class LockHolders {
+ public:
+  static LockHolders& all() {
+    static auto* const holders = new LockHolders;
+    return *holders;
+  }
+
+  void add(int descriptor) {
+    const std::scoped_lock held(mutex_);
+    descriptors_.insert(descriptor);
+  }
+
+  bool remove(int descriptor) {
+    const std::scoped_lock held(mutex_);
+    return descriptors_.erase(descriptor) > 0;
+  }
+
+ private:
+  LockHolders() {
+    pthread_atfork([] { all().mutex_.lock(); }, [] { all().mutex_.unlock(); },
+                   [] { all().give_up_in_child(); });
+  }
+
+  /// Their numbers stay taken, as the child's Files still own them.
+  void give_up_in_child() {
+    const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    for (const int descriptor : descriptors_) dup3(nothing, descriptor, O_CLOEXEC);
+    close(nothing);
+    mutex_.unlock();
+  }
+
+  std::mutex mutex_;
+  std::set<int> descriptors_;
+};
+
+/// Unlike flock, this kind of lock holds across the nodes of GPFS.
+bool set_lock(int descriptor, short type) {
+  flock whole{.l_type = type, .l_whence = SEEK_SET};
+  return fcntl(descriptor, F_OFD_SETLK, &whole) == 0;
+}
+
+}  // namespace
 
 File::File(std::filesystem::path path, int flags)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -24,7 +73,11 @@ File::File() : path_("a file in memory"), descriptor_(memfd_create("prodstream",
 
 File File::in_memory() { return {}; }
 
-File::~File() { close(descriptor_); }
+File::~File() {
+  // A child that is just starting may still have the descriptor.
+  if (LockHolders::all().remove(descriptor_)) set_lock(descriptor_, F_UNLCK);
+  close(descriptor_);
+}
 
 void File::check(bool succeeded, const char* action) const {
   const int reason = errno;
@@ -86,10 +139,9 @@ void File::truncate(std::int64_t bytes) const {
 void File::sync() const { check(fsync(descriptor_) == 0 || errno == EINVAL, "sync"); }
 
 bool File::try_lock() const {
-  // Unlike flock, this kind of lock holds across the nodes of GPFS. Other errors mean a file system
-  // without locks.
-  flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  return fcntl(descriptor_, F_OFD_SETLK, &whole) == 0 || (errno != EAGAIN && errno != EACCES);
+  LockHolders::all().add(descriptor_);
+  // Other errors mean a file system without locks.
+  return set_lock(descriptor_, F_WRLCK) || (errno != EAGAIN && errno != EACCES);
 }
 
 bool File::is_at(const std::filesystem::path& path) const {
