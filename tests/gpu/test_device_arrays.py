@@ -40,6 +40,46 @@ def test_the_code_in_the_docs(tmp_path):
     assert best.parameters == pytest.approx({"centre": 3, "scale": 1}, abs=0.05)
 
 
+@pytest.mark.gpu
+@pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="needs a GPU and torch")
+def test_reading_a_tensor_leaves_each_threads_gpu_as_it_was():
+    run((1, sys.executable, "-B", PROGRAMS / "current_gpu.py"))
+
+
+EXPORTED_BY_TORCH = """
+import contextlib, sys, types
+sys.path.insert(0, {programs!r})
+import numpy as np
+from libraries import MadeUp, MadeUpArray
+from prodstream import _device
+
+current = [0]
+
+@contextlib.contextmanager
+def device(index):
+    current.append(index)
+    yield
+    current.pop()
+
+class Tensor(MadeUpArray):
+    def __dlpack_device__(self):
+        return 2, 1
+
+    def __dlpack__(self, *, stream):
+        assert current[-1] == 1, "PyTorch's current device is not the tensor's"
+        return super().__dlpack__(stream=stream)
+
+MadeUp()
+cuda = types.SimpleNamespace(device=device)
+sys.modules["torch"] = types.SimpleNamespace(Tensor=Tensor, cuda=cuda)
+assert _device.on_host(Tensor(np.arange(3.0)), "rows").tolist() == [0, 1, 2] and current == [0]
+"""
+
+
+def test_a_tensor_is_exported_with_its_gpu_current_in_pytorch():
+    run((1, sys.executable, "-B", "-c", EXPORTED_BY_TORCH.format(programs=str(PROGRAMS))))
+
+
 @pytest.mark.parametrize("dtype", ["f8", "f4", "f2", "i8", "u1", "c16"])
 def test_a_loan_describes_the_array(dtype):
     whole = np.zeros((6, 8), dtype)

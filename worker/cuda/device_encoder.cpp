@@ -40,41 +40,38 @@ void copy_part(const Source& rows, std::int64_t states, double* to, cudaStream_t
   }
 }
 
-using Visit = std::unique_ptr<DeviceReader, decltype([](auto* reader) { reader->leave(); })>;
-
-Visit visit(DeviceReader& reader) {
-  reader.enter();
-  return Visit(&reader);
-}
-
 }  // namespace
 
 DeviceEncoder::DeviceEncoder(int device) : device_(device) {
   gpu::count_devices();  // It says why if there are none.
-  const Visit current = visit(*this);
+  const DeviceScope current(device_);
   stream_ = gpu::make_stream();
   for (Run& run : runs_) run.done = gpu::make_event();
 }
 
+DeviceEncoder::~DeviceEncoder() {
+  try {
+    entered_.emplace(device_);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): CUDA has ended, and freed everything.
+  }
+}
+
 cudaStream_t DeviceEncoder::enter() {
-  check(cudaGetDevice(&device_before_));
-  check(cudaSetDevice(device_));
+  entered_.emplace(device_);
   return stream_.get();
 }
 
-void DeviceEncoder::leave() noexcept {
-  if (device_before_ != device_) cudaSetDevice(device_before_);
-}
+void DeviceEncoder::leave() noexcept { entered_.reset(); }
 
 void DeviceEncoder::fetch(void* to, const void* from, std::int64_t bytes, cudaStream_t stream) {
-  const Visit current = visit(*this);
+  const DeviceScope current(device_);
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
   check(cudaStreamSynchronize(stream));
 }
 
 void DeviceEncoder::encode(const DeviceRows& rows, const Encoding& encoding,
                            const Deliver& deliver) {
-  const Visit current = visit(*this);
+  const DeviceScope current(device_);
   try {
     upload_weights(encoding.weights, rows.stream);
     encode_runs(rows, encoding, deliver);

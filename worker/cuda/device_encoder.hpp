@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "kernels/gpu/segmented_reduce.hpp"
+#include "worker/cuda/device_scope.hpp"
 #include "worker/device/device_rows.hpp"
 
 namespace prodstream::detail {
@@ -12,6 +14,7 @@ namespace prodstream::detail {
 class DeviceEncoder final : public DeviceReader {
  public:
   explicit DeviceEncoder(int device);
+  ~DeviceEncoder() override;
 
   void encode(const DeviceRows& rows, const Encoding& encoding, const Deliver& deliver) override;
   void fetch(void* to, const void* from, std::int64_t bytes, cudaStream_t stream) override;
@@ -36,7 +39,8 @@ class DeviceEncoder final : public DeviceReader {
   Source readable_rows(const DeviceRows& rows, std::int64_t first, const Run& run);
 
   int device_;
-  int device_before_ = 0;
+  /// It outlives the members below, since freeing them needs a current GPU too.
+  std::optional<DeviceScope> entered_;
   gpu::CudaStream stream_;
   std::array<Run, 2> runs_;
   std::vector<double> weights_;  ///< Those that the device has.

@@ -69,14 +69,23 @@ class DeviceArray(Loan):
             values = values.resolve_neg()
         self._reader = _readers.of(gpu, what)
         self._stream = c_void_p()
-        # The libraries export only from the current GPU.
-        c.check(_enter(self._reader.pointer, byref(self._stream)))
-        try:
-            super().__init__(values.__dlpack__(stream=self._stream.value), what)
-        finally:
-            _leave(self._reader.pointer)
+        # The libraries export only from the current GPU. PyTorch keeps its own record of that.
+        torch = sys.modules.get("torch")
+        if torch and isinstance(values, torch.Tensor):
+            with torch.cuda.device(gpu):
+                capsule = self._export(values)
+        else:
+            capsule = self._export(values)
+        super().__init__(capsule, what)
         self.ndim = len(self.shape)
         self.size = math.prod(self.shape)
+
+    def _export(self, values: Any) -> Any:
+        c.check(_enter(self._reader.pointer, byref(self._stream)))
+        try:
+            return values.__dlpack__(stream=self._stream.value)
+        finally:
+            _leave(self._reader.pointer)
 
     def __len__(self) -> int:
         return self.shape[0]
