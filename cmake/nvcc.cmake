@@ -1,8 +1,9 @@
 # Finding nvcc, for this project and for those that build a formula with it.
 
-# Machine code for A100 and H100; the driver compiles the PTX for any other card from Turing on.
+# Machine code for Ampere, Ada and Hopper. For any other card the driver compiles the newest PTX that
+# fits: Turing's, or Hopper's for Blackwell and later, which thus keep their tensor cores.
 function(prodstream_default_architectures out)
-  set(${out} 75-virtual 80-real 90-real PARENT_SCOPE)
+  set(${out} 75-virtual 80-real 90 PARENT_SCOPE)
 endfunction()
 
 function(prodstream_nvcc_host_flag out)

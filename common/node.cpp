@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <glob.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <set>
@@ -13,7 +14,7 @@ int count_gpus() {
   glob_t found{};
   const int gpus = glob("/dev/nvidia[0-9]*", 0, nullptr, &found) == 0 ? int(found.gl_pathc) : 0;
   globfree(&found);
-  return gpus;
+  return gpus == 0 && access("/dev/dxg", F_OK) == 0 ? 1 : gpus;
 }
 
 int count_cores() {

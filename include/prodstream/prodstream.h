@@ -187,12 +187,13 @@ PRODSTREAM_API prodstream_status prodstream_job_create_with(MPI_Comm comm,
 /// it. MPI_COMM_NULL for a null job.
 PRODSTREAM_API MPI_Comm prodstream_job_workers(const prodstream_job* job);
 
-/// The same three with Fortran's handles, which other languages can pass whatever the MPI.
-PRODSTREAM_API prodstream_status prodstream_job_create_f(MPI_Fint comm, prodstream_job** job);
-PRODSTREAM_API prodstream_status prodstream_job_create_with_f(MPI_Fint comm,
+/// The same three with Fortran's handles, which other languages can pass whatever the MPI. Under
+/// MPI's standard ABI they are those of MPI_Comm_toint.
+PRODSTREAM_API prodstream_status prodstream_job_create_f(int comm, prodstream_job** job);
+PRODSTREAM_API prodstream_status prodstream_job_create_with_f(int comm,
                                                               const prodstream_job_options* options,
                                                               prodstream_job** job);
-PRODSTREAM_API MPI_Fint prodstream_job_workers_f(const prodstream_job* job);
+PRODSTREAM_API int prodstream_job_workers_f(const prodstream_job* job);
 /// Whether the library was built with Open MPI, for a language that loads an MPI of its own.
 PRODSTREAM_API int prodstream_uses_open_mpi(void);
 
