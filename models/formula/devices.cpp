@@ -17,15 +17,61 @@ void Devices::start_gpu(int index) {
   });
 }
 
-void Devices::wait_for_gpu() {
+void Devices::keep_in_touch() {
+  keeping_in_touch_ = true;
+  hooks_.keep_in_touch();
+  keeping_in_touch_ = false;
+}
+
+std::optional<std::string> Devices::wait_for_gpu() {
   while (starting_.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
     hooks_.keep_in_touch();
   }
-  adopt_gpu();
+  try {
+    adopt_gpu();
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (keeping_in_touch_) throw;
+    return error.what();
+  }
+}
+
+double Devices::measure_gpu_gain() {
+  const Rows gpu_rows = rows_.part(0, 1 << 21);
+  const Rows cpu_rows = rows_.part(0, 1 << 11);
+  const std::int64_t gpu_states =
+      std::min(in_whole_warps((1 << 26) / (gpu_rows.count + 1)), most_gpu_batch_states);
+  const std::int64_t cpu_states = 32;
+  std::vector<double> values(gpu_states * partial_width);
+  std::vector<std::int64_t> extras(gpu_states * extra_words(code_.op));
+  const auto repeat_samples = [&](std::int64_t /*first*/, std::span<double> out) {
+    for (std::size_t done = 0; done < out.size(); done += samples_.size()) {
+      std::copy_n(samples_.begin(), std::min(samples_.size(), out.size() - done), &out[done]);
+    }
+  };
+  const Order order{repeat_samples, gpu_states, {values.data(), extras.data()}};
+  // The better of two tries, since the first one warms the device up.
+  const auto rate = [](std::int64_t factors, const auto& fold) {
+    double seconds = HUGE_VAL;
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      const double start = now();
+      fold();
+      seconds = std::min(seconds, now() - start);
+    }
+    return static_cast<double>(factors + 1) / seconds;
+  };
+  repeat_samples(0, parameters_);
+  const double cpu_rate = rate(cpu_states * cpu_rows.count, [&] {
+    cpu_.fold(cpu_rows, folding_, parameters_.data(), cpu_states, order.out);
+  });
+  GpuFolder& gpu = gpu_.value();
+  const double gpu_rate =
+      rate(gpu_states * gpu_rows.count, [&] { gpu.fold_aside(gpu_rows, folding_, order); });
+  return gpu_rate / cpu_rate;
 }
 
 void Devices::adopt_gpu() {
-  GpuFolder& gpu = gpu_.emplace(code_.op, starting_.get(), hooks_.keep_in_touch);
+  GpuFolder& gpu = gpu_.emplace(code_.op, starting_.get(), [this] { keep_in_touch(); });
   const std::int64_t count = folding_.parameter_count;
   gpu.compare(cpu_, rows_, folding_, samples_.data(), count > 0 ? std::ssize(samples_) / count : 1);
   gpu.load(rows_);
@@ -37,6 +83,7 @@ void Devices::with_gpu(const std::function<void()>& step) {
   try {
     step();
   } catch (const std::exception& error) {
+    if (keeping_in_touch_) throw;
     const std::deque<Order> unwritten = gpu_ ? gpu_->unwritten() : std::deque<Order>();
     lost_gpu_states_ = gpu_states();
     gpu_.reset();

@@ -21,8 +21,10 @@ class Devices {
 
   /// Starts the GPU on another thread.
   void start_gpu(int index);
-  /// Throws why the GPU cannot be used, if so. Call load() first.
-  void wait_for_gpu();
+  /// Returns why the GPU cannot be used, if so. Call load() first.
+  std::optional<std::string> wait_for_gpu();
+  /// How many times as fast as the CPU the GPU is on these rows, by a trial of some milliseconds.
+  double measure_gpu_gain();
 
   void load(const Shard& shard, const Folding& folding);
   /// Takes the GPU on if it has become ready, and copies the rows to it. Returns whether that was
@@ -41,6 +43,7 @@ class Devices {
   }
 
  private:
+  void keep_in_touch();
   void adopt_gpu();
   /// If the step fails, the CPU takes the GPU's work over.
   void with_gpu(const std::function<void()>& step);
@@ -49,6 +52,7 @@ class Devices {
   const Code& code_;
   std::vector<double> samples_;
   Hooks hooks_;
+  bool keeping_in_touch_ = false;  ///< What is thrown meanwhile is no fault of the GPU.
   CpuFolder cpu_;
   std::vector<double> parameters_;
   Rows rows_;

@@ -1,21 +1,22 @@
 #include "models/formula/formula_computer.hpp"
 
 #include <cstdlib>
+#include <numeric>
 
 #include "common/gpu_states.hpp"
 #include "common/node.hpp"
 #include "models/driver/model_data.hpp"
 #include "models/driver/state_space.hpp"
 #include "models/formula/gpu_choice.hpp"
+#include "worker/job/peers.hpp"
 
 namespace prodstream::detail::formula {
 namespace {
 
 /// With fewer factors a worker, the CPUs have finished before a GPU could start.
 constexpr double factors_worth_a_gpu = 1e8;
-/// A GPU is some hundreds of times as fast as a core.
+/// With fewer states, one of them on a CPU may take longer than all of them on a GPU.
 constexpr std::int64_t few_states = 1000;
-constexpr int cpus_worth_a_gpu = 100;
 /// A few milliseconds' work for a GPU. Smaller pieces would only measure its latency.
 constexpr std::int64_t first_gpu_factors = 2'000'000'000;
 
@@ -64,37 +65,48 @@ FormulaComputer::FormulaComputer(const Code& code, Link& link, ModelData& data, 
                   meanwhile();
                   link.progress();
                 }}) {
-  const int workers = mpi::size_of(link.peers());
-  const double factors = static_cast<double>(stream.info.states) * static_cast<double>(data.rows());
+  const int workers = worker_count(link);
+  const std::int64_t states = stream.info.states;
+  const double factors = static_cast<double>(states) * static_cast<double>(data.rows());
   const Wish wish = wish_of(link.roster().host(link.roster().rank()), device,
                             code.gpu.open != nullptr && factors / workers >= factors_worth_a_gpu);
-  std::vector<Wish> wishes(workers);
-  mpi::check(MPI_Allgather(&wish, sizeof wish, MPI_BYTE, wishes.data(), sizeof wish, MPI_BYTE,
-                           link.peers()));
-  const std::optional<int> gpu = choose_gpu(wishes, mpi::rank_in(link.peers()));
-
-  // A GPU that is ready does a few states sooner than a CPU does one, and best on the whole data.
-  const auto ready = static_cast<int>(std::ranges::count_if(wishes, &Wish::waits_for_gpu));
-  if (ready > 0 && stream.info.states < few_states && workers - ready < cpus_worth_a_gpu * ready) {
-    shards_ = stream.shards = data.choose_shards(stream.info.states, ready > 1 ? ready : 0);
-    if (!gpu) stream.first_piece = 0;
-  }
+  const std::vector<Wish> wishes = all_gather(link, wish);
+  const std::optional<int> gpu = choose_gpu(wishes, worker_index(link));
   if (stream.fold == Fold::off) stream.fold = Fold::automatic;
   stream.uses_gpu = gpu.has_value();
-  if (!gpu || stream.info.states == 0) return;
-  devices_.start_gpu(*gpu);
-  space.read_ahead(data.memory() / 8);
+  if (states == 0) return;
+  if (gpu) {
+    devices_.start_gpu(*gpu);
+    space.read_ahead(data.memory() / 8);
+  }
+  const auto ready = static_cast<int>(std::ranges::count_if(wishes, &Wish::waits_for_gpu));
+  if (ready == 0) return;
+
+  // A fast GPU does a few states sooner than a CPU does one, and best on the whole data.
+  if (states < few_states) shards_ = data.choose_shards(states, ready > 1 ? ready : 0);
+  if (wish.waits_for_gpu()) wait_for_gpu(device);
+  if (states < few_states && workers > ready) {
+    const std::vector<double> gains =
+        all_gather(link, wish.waits_for_gpu() ? devices_.measure_gpu_gain() : 0);
+    if (std::reduce(gains.begin(), gains.end()) < workers - ready) {
+      shards_ = stream.shards;
+      shard_ = -1;
+    } else if (!gpu) {
+      stream.first_piece = 0;
+    }
+  }
+  stream.shards = shards_;
   if (!wish.waits_for_gpu()) return;
   const std::int64_t holders = (ready + shards_ - 1) / shards_;
-  const std::int64_t own_share = (stream.info.states - 1) / holders + 1;
   stream.first_piece =
-      std::min(in_whole_warps(first_gpu_factors / (data_.rows() / shards_ + 1) + 1), own_share);
+      std::min(in_whole_warps(first_gpu_factors / (data_.rows() / shards_ + 1) + 1),
+               (states - 1) / holders + 1);
+}
+
+void FormulaComputer::wait_for_gpu(const std::string& device) {
   load_rows(0);
-  try {
-    devices_.wait_for_gpu();
-  } catch (const Error& error) {
-    fail("--device {}: no usable GPU: {}. --device cpu gives the same results", device,
-         error.what());
+  if (const std::optional<std::string> reason = devices_.wait_for_gpu()) {
+    fail("--device {}: no usable GPU: {}. --device cpu gives the same results", device, *reason);
   }
 }
 

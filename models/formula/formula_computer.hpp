@@ -22,6 +22,7 @@ class FormulaComputer final : public Computer {
   [[nodiscard]] std::int64_t gpu_states() const override { return devices_.gpu_states(); }
 
  private:
+  void wait_for_gpu(const std::string& device);
   void load_rows(std::int64_t shard);
 
   const Code& code_;

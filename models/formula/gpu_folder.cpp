@@ -85,6 +85,12 @@ void GpuFolder::wait_until_at_most(std::size_t batches) {
 
 void GpuFolder::finish() { wait_until_at_most(0); }
 
+void GpuFolder::fold_aside(const Rows& rows, const Folding& folding, const Order& order) {
+  fold(rows, folding, order);
+  finish();
+  written_states_ -= order.states;
+}
+
 void GpuFolder::compare(CpuFolder& cpu, const Rows& rows, const Folding& folding,
                         const double* parameters, std::int64_t states) {
   const Rows few = rows.part(0, std::min<std::int64_t>(2048, gpu_->most_rows(rows.planes.size())));

@@ -36,6 +36,8 @@ class GpuFolder {
   /// Writes what the GPU has finished, and does not wait.
   void collect();
   void finish();
+  /// Folds an order to its end, and leaves it out of written_states(). No other may be unwritten.
+  void fold_aside(const Rows& rows, const Folding& folding, const Order& order);
 
   /// What is left of the orders, which are written in turn. One whose fold() threw is here too.
   [[nodiscard]] const std::deque<Order>& unwritten() const { return unwritten_; }

@@ -130,7 +130,14 @@ class Worker : public testing::Test {
   Code code_ = code_of("sum");
   std::vector<double> ones_ = std::vector(100, 1.0);
   std::string log_;
-  Devices devices_{code_, 2, {0.5, 2}, {[this](const std::string& text) { log_ += text; }, [] {}}};
+  bool job_has_failed_ = false;
+  Devices devices_{code_,
+                   2,
+                   {0.5, 2},
+                   {[this](const std::string& text) { log_ += text; },
+                    [this] {
+                      if (job_has_failed_) fail("the job has failed");
+                    }}};
 };
 
 TEST_F(Worker, ComputesOnItsCpuUntilItsGpuIsReady) {
@@ -139,10 +146,24 @@ TEST_F(Worker, ComputesOnItsCpuUntilItsGpuIsReady) {
   expect_right_sums();
   EXPECT_EQ(devices_.gpu_states(), 0);
   gpu_.may_open = true;
-  devices_.wait_for_gpu();
+  EXPECT_EQ(devices_.wait_for_gpu(), std::nullopt);
   expect_right_sums();
   EXPECT_EQ(devices_.gpu_states(), states);
   EXPECT_THAT(log_, HasSubstr("computes on a pretended GPU"));
+}
+
+TEST_F(Worker, CountsNoStateOfTheTrialOfItsGpu) {
+  start_and_adopt();
+  EXPECT_GT(devices_.measure_gpu_gain(), 0);
+  EXPECT_EQ(devices_.written_states(), 0);
+  expect_right_sums();
+}
+
+TEST_F(Worker, DoesNotBlameItsGpuWhenTheJobFails) {
+  start_and_adopt();
+  job_has_failed_ = true;
+  EXPECT_THROW(expect_right_sums(), Error);
+  EXPECT_THAT(log_, testing::Not(HasSubstr("cannot be used")));
 }
 
 TEST_F(Worker, SendsMoreRowsThanFitThroughInParts) {
