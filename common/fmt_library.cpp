@@ -12,6 +12,12 @@ template dragonbox::decimal_fp<float> dragonbox::to_decimal(float) noexcept;
 template dragonbox::decimal_fp<double> dragonbox::to_decimal(double) noexcept;
 template thousands_sep_result<char> thousands_sep_impl<char>(locale_ref);
 template char decimal_point_impl<char>(locale_ref);
+#if FMT_VERSION < 120000
+template locale_ref::locale_ref(const std::locale&);
+#endif
+#if FMT_VERSION >= 100000 && FMT_VERSION < 110100
+template void vformat_to(buffer<char>&, string_view, vformat_args<char>::type, locale_ref);
+#endif
 
 }  // namespace detail
 
