@@ -63,7 +63,10 @@ std::vector<std::vector<Column>> lay_out(const File& target, const Description& 
 /// HDF5 only lays the file out. The numbers are then written straight to their places.
 class Hdf5Format : public ResultsFormat {
  public:
-  explicit Hdf5Format(std::filesystem::path path) : path_(std::move(path)) {}
+  explicit Hdf5Format(std::filesystem::path path) : path_(std::move(path)) {
+    // In survey(), a failure to load HDF5 would be blamed on the file.
+    if (stamp_of(path_)) hdf5::lock_library();
+  }
 
   std::optional<Description> survey() override {
     known_ = stamp_of(path_);

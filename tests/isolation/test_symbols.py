@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ import python_package
 
 # isort: split
 import prodstream
-from launch import ROOT, aggregator, run
+from launch import BIN, ROOT, aggregator, run
 
 LIBRARIES = [
     path
@@ -90,6 +91,14 @@ def test_a_job_is_stored_and_resumed_beside_other_libraries(tmp_path, impostor, 
     assert len(prodstream.load(path).log_abs) == 100
     assert not path.with_suffix(".h5.journal").exists()
     assert "nothing was computed" in run(*programs).stderr
+
+
+def test_a_failure_to_load_hdf5_is_not_blamed_on_the_result(tmp_path):
+    path = shutil.copy(ROOT / "tests/store/format-2/result.h5", tmp_path)
+    line = ("prlimit", "--fsize=500000", BIN / "prodstream-aggregator", "--export", "-o", path)
+    ended = subprocess.run(line, capture_output=True, text=True)
+    assert ended.returncode == 1
+    assert re.search(r"error: cannot load a copy of \S+hdf5\S+: File too large", ended.stderr)
 
 
 BESIDE_H5PY = """
