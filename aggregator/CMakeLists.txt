@@ -16,10 +16,10 @@ add_library(
   control/buffer_sizes.cpp
   control/calls.cpp
   control/event_loop.cpp
+  control/output.cpp
   control/plan.cpp
   control/roll_call.cpp
   control/stream_run.cpp
-  control/switchboard.cpp
   control/wind_down.cpp
   monitor/metrics_server.cpp
   monitor/metrics_text.cpp

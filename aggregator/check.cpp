@@ -2,11 +2,11 @@
 
 #include <map>
 
-#include "aggregator/control/switchboard.hpp"
 #include "aggregator/mpi_library.hpp"
 #include "aggregator/reduce/reducer.hpp"
 #include "common/clock.hpp"
 #include "common/fail.hpp"
+#include "common/mpi/switchboard.hpp"
 #include "common/node.hpp"
 #include "common/text.hpp"
 #include "worker/merge/node_merge.hpp"

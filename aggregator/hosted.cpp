@@ -6,15 +6,31 @@
 #include "common/hosting.hpp"
 #include "common/mpi/launcher.hpp"
 #include "common/number/float_environment.hpp"
-#include "common/stop_signals.hpp"
 
 namespace prodstream::detail {
 namespace {
 
+/// Threads that start while it lives get no signal, except for their own crashes.
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int crash : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, crash);
+    pthread_sigmask(SIG_BLOCK, &blocked, &earlier_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &earlier_, nullptr); }
+
+ private:
+  sigset_t earlier_{};
+};
+
 class Hosted : public HostedAggregator {
  public:
-  Hosted(const Roster& roster, const AggregatorOptions& options)
-      : aggregator_(options, roster, loop_, lock_), thread_([this] { run(); }) {}
+  Hosted(const AggregatorPlace& place, const AggregatorOptions& options)
+      : aggregator_(options, place, loop_, lock_), thread_([this] { run(); }) {}
 
   ~Hosted() override { loop_.stop(); }
 
@@ -24,12 +40,7 @@ class Hosted : public HostedAggregator {
     const bool was_streaming = aggregator_.streaming();
     const bool worked = aggregator_.turn(true).worked;
     delivered_ = aggregator_.delivered_by_frames();
-    // A complete result with a stalled worker: only MPI can end that job with a status of 0.
-    if (const auto& ending = aggregator_.ending();
-        ending && !ending->orderly && ending->status == 0) {
-      mpi::abort_job(0);
-    }
-    if (aggregator_.streaming() != was_streaming || aggregator_.ending()) loop_.wake();
+    if (aggregator_.streaming() != was_streaming || aggregator_.end()) loop_.wake();
     return worked;
   }
 
@@ -42,24 +53,19 @@ class Hosted : public HostedAggregator {
 
  private:
   void run() {
-    std::optional<Ending> ending;
+    int abort_status = 0;
     loop_.run([&] {
       const std::scoped_lock held(lock_);
       const EventLoop::Turn turn = aggregator_.turn(false);
-      ending = aggregator_.ending();
-      if (ending) loop_.stop();
+      if (const std::optional<JobEnd>& end = aggregator_.end()) {
+        abort_status = end->last_reply.abort_status;
+        loop_.stop();
+      }
       return turn;
     });
-    if (!ending || ending->orderly) return;
-    mpi::record_status(ending->status);
-    // Time for the launcher to pass the log on, and for the program's own handlers and messages.
-    sleep_for(0.5);
-    mpi::leave_job(ending->status);
+    if (abort_status != 0) mpi::leave_job(abort_status);
   }
 
-  StopSignal wall_time_{SIGUSR1, StopSignal::Catch::always};
-  StopSignal terminate_{SIGTERM, StopSignal::Catch::unless_handled};
-  StopSignal interrupt_{SIGINT, StopSignal::Catch::unless_handled};
   std::mutex lock_;
   EventLoop loop_;
   Aggregator aggregator_;
@@ -71,18 +77,12 @@ class Hosted : public HostedAggregator {
 }  // namespace prodstream::detail
 
 extern "C" PRODSTREAM_API prodstream::detail::HostedAggregator* prodstream_host_aggregator(
-    const prodstream::detail::Roster& roster, const prodstream::detail::AggregatorOptions& options,
-    int (*earlier_signal)()) {
+    const prodstream::detail::AggregatorPlace& place,
+    const prodstream::detail::AggregatorOptions& options) {
   using namespace prodstream::detail;
   const FloatEnvironment environment;  // Its threads start with it, whatever the program has set.
-  // Their file size limit is then a write error, like a full disk.
-  sigset_t blocked;
-  sigset_t earlier;
-  sigemptyset(&blocked);
-  sigaddset(&blocked, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &blocked, &earlier);
-  auto* hosted = new Hosted(roster, options);
-  pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
-  StopSignal::note(earlier_signal());
-  return hosted;
+  // They leave every signal to the program's threads. SIGXFSZ is then a write error, like a full
+  // disk.
+  const BlockedSignals blocked;
+  return new Hosted(place, options);
 }

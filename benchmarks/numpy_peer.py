@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from mpi4py import MPI
 from peer_scan import Array, Scan
+
+from mpi4py import MPI
 
 LogLikelihood = Callable[[dict[str, Array]], Array]
 

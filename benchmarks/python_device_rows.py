@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from mpi4py import MPI
 
 import prodstream
+from mpi4py import MPI
 
 STATES, WIDTH, BLOCK, TURNS = 4_000_000, 50, 100_000, 3
 Convert = Callable[[Any], Any]

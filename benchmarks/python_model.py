@@ -11,10 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from mpi4py import MPI
 from numpy.typing import NDArray
 
 import prodstream
+from mpi4py import MPI
 
 Array = NDArray[np.float64]
 Table = dict[str, Array]

@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from mpi4py import MPI
 from numpy.typing import NDArray
 
 import prodstream
+from mpi4py import MPI
 
 STATES, TURNS = 16, 15
 Array = NDArray[np.float64]

@@ -15,6 +15,13 @@ add_library(prodstream_transport STATIC aggregator_options.cpp protocol.cpp tran
 target_link_libraries(prodstream_transport PUBLIC prodstream_common Boost::headers
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-add_library(prodstream_mpi STATIC mpi/calls.cpp mpi/inbox.cpp mpi/launcher.cpp mpi/outbox.cpp
-                                  mpi/roster.cpp)
+add_library(
+  prodstream_mpi STATIC
+  mpi/calls.cpp
+  mpi/failure_handshake.cpp
+  mpi/inbox.cpp
+  mpi/launcher.cpp
+  mpi/outbox.cpp
+  mpi/roster.cpp
+  mpi/switchboard.cpp)
 target_link_libraries(prodstream_mpi PUBLIC prodstream_transport MPI::MPI_CXX)

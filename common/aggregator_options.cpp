@@ -32,7 +32,7 @@ AggregatorOptions AggregatorOptions::over(const AggregatorOptions& weaker) const
   }
   if (!resume && !overwrite && !no_output) {
     merged.resume = weaker.resume;
-    // Leave to replace one file is no leave to replace another.
+    // --overwrite applies only to the file that it was given with.
     merged.overwrite =
         weaker.overwrite && (weaker.output.empty() || weaker.output == merged.output);
   }
@@ -42,12 +42,19 @@ AggregatorOptions AggregatorOptions::over(const AggregatorOptions& weaker) const
   fill(&AggregatorOptions::log_interval);
   fill(&AggregatorOptions::log_format);
   fill(&AggregatorOptions::metrics);
+  fill(&AggregatorOptions::quiet);
+  fill(&AggregatorOptions::patience);
+  fill(&AggregatorOptions::own_job);
   return merged;
 }
 
 AggregatorOptions AggregatorOptions::with_defaults() const {
   if (resume && output.empty()) fail("--resume needs -o FILE, the result to go on with");
-  return over({.device = "auto", .memory = 256 << 20, .log_interval = 5, .log_format = "text"});
+  return over({.device = "auto",
+               .memory = 256 << 20,
+               .log_interval = 5,
+               .log_format = "text",
+               .patience = patience_or_default()});
 }
 
 void add_aggregator_options(CLI::App& app, AggregatorOptions& options,
@@ -68,14 +75,17 @@ void add_aggregator_options(CLI::App& app, AggregatorOptions& options,
       ->type_name("SIZE");
   app.add_option("--block-states", options.block_states, "The most states in a block")
       ->check(CLI::Range(std::int64_t{1}, limits::states));
-  app.add_option_function<double>(
-         "--log-interval",
-         [&](double seconds) {
-           if (!(seconds > 0)) fail("--log-interval is a positive number of seconds");
-           options.log_interval = seconds;
-         },
-         "Between progress lines [5]")
-      ->type_name("SECONDS");
+  const auto add_seconds = [&](const char* name, double& value, const char* help) {
+    const auto take = [name, &value](double seconds) {
+      if (!(seconds > 0)) fail("{} is a positive number of seconds", name);
+      value = seconds;
+    };
+    app.add_option_function<double>(name, take, help)->type_name("SECONDS");
+  };
+  add_seconds("--patience", options.patience,
+              "The wait for a silent rank, once the results are stored [3600]");
+  app.add_flag("--quiet", options.quiet, "Log only warnings and errors");
+  add_seconds("--log-interval", options.log_interval, "Between progress lines [5]");
   app.add_option("--log-format", options.log_format, "Of the log on standard error [text]")
       ->check(CLI::IsMember({"text", "json"}));
   app.add_option("--metrics", options.metrics, "Serve Prometheus metrics, on loopback by default")
@@ -91,6 +101,7 @@ AggregatorOptions parse_job_options(const JobOptions& given) {
   }
   if (given.resume) words.emplace_back("--resume");
   if (given.overwrite) words.emplace_back("--overwrite");
+  if (given.quiet) words.emplace_back("--quiet");
   AggregatorOptions options;
   CLI::App app;
   app.set_help_flag();

@@ -41,10 +41,12 @@ struct AggregatorOptions {
   double log_interval = 0;
   std::string log_format;
   std::string metrics;
-  /// For a process that is a whole job, such as a notebook: a stream's failure does not end it, but
-  /// is thrown by the hosted aggregator's pump(). No command line sets it.
-  bool throws_failure = false;
+  bool quiet = false;
+  double patience = 0;  ///< Seconds that a silent rank is waited for, once the results are stored.
+  /// The id of a results file that holds this program's earlier scans. No command line sets it.
+  std::string own_job;
 
+  [[nodiscard]] double patience_or_default() const { return patience > 0 ? patience : 3600; }
   /// These options, with those of `weaker` where they have none.
   [[nodiscard]] AggregatorOptions over(const AggregatorOptions& weaker) const;
   /// The same with the defaults. Throws an Error if the options do not fit together.

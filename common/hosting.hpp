@@ -2,15 +2,20 @@
 
 // What the first worker needs of libprodstream_aggregator, which it loads to host the aggregator.
 
-#include <cstdint>
-
 #include "common/aggregator_options.hpp"
-#include "common/mpi/roster.hpp"
+#include "common/mpi/switchboard.hpp"
 
 namespace prodstream::detail {
 
-/// An aggregator on threads of its own, which make no MPI call. If the job fails or is stopped,
-/// they store what is finished and end the process.
+/// What an aggregator is given by the process that it runs in. All of it outlives the aggregator.
+struct AggregatorPlace {
+  const Roster& roster;
+  Switchboard& switchboard;
+  int (*stop_signal)();  ///< As StopSignal::received(), of which each library has its own.
+};
+
+/// An aggregator on threads of its own, which leave the messages to pump(). If the job has to be
+/// aborted, they store what is finished and end the process.
 class HostedAggregator {
  public:
   virtual ~HostedAggregator() = default;
@@ -23,10 +28,8 @@ class HostedAggregator {
   [[nodiscard]] virtual bool answered() = 0;
 };
 
-/// The library's entry. The roster outlives the aggregator, which the caller owns.
-/// `earlier_signal` gives a stop signal that came before there was anyone to obey it, or 0.
-using HostEntry = HostedAggregator*(const Roster& roster, const AggregatorOptions& options,
-                                    int (*earlier_signal)());
+/// The library's entry. The caller owns the aggregator.
+using HostEntry = HostedAggregator*(const AggregatorPlace& place, const AggregatorOptions& options);
 constexpr const char* host_entry_name = "prodstream_host_aggregator";
 
 }  // namespace prodstream::detail

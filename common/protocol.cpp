@@ -11,7 +11,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary, states, best_state, best, best_param
 namespace detail {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AggregatorOptions, output, no_output, resume, overwrite, device,
-                                   memory, block_states, log_interval, log_format, metrics)
+                                   memory, block_states, log_interval, log_format, metrics, quiet,
+                                   patience, own_job)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, op, width)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowShape, parts, folded, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, dense, rare)
@@ -20,16 +21,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WindowPlace, source, capacity, offset)
 namespace protocol {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Start, options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScanOptions, named, resume, overwrite)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, info, fold, gather, random, widths, weighted, rings_id,
-                                   shards, uses_gpu, first_piece)
+                                   shards, uses_gpu, first_piece, scan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lagging, source, ranks, furthest)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, pushed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, pushed, others)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, cause)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Route, ranks, shape, rings_id, step, ring_states, place,
                                    window_id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, stream, first_state, checked_states, contributors,
                                    largest_piece, any_frames, route)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Closed, summary)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Closed, summary, name, output, job_id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, gpu)
 
 namespace {

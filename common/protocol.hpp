@@ -19,7 +19,7 @@
 namespace prodstream::detail::protocol {
 
 /// Raise it with any change to this file, to a frame's body or to a partial's encoding.
-constexpr std::uint32_t version = 3;
+constexpr std::uint32_t version = 4;
 
 /// One tag each way keeps a rank's messages in order: its failure cannot overtake its frames.
 enum Tag : int { request_tag = 1, reply_tag };
@@ -36,12 +36,24 @@ constexpr std::int64_t shard_width(std::int64_t rows, std::int64_t shards, std::
 /// What a model's pieces of this shard hold. Each output has the rows of its total width.
 RowShape shard_shape(const StreamInfo& info, Fold fold, std::int64_t shards, std::int64_t shard);
 
-// Requests. Open, Sync, Close and Finish are answered once every worker has made them.
+// Requests. Begin, Open, Sync, Close and Finish are answered once every worker has made them.
 
 /// The program's options, which the first worker sends to a launched aggregator before all else.
 struct Start {
   AggregatorOptions options;
 };
+/// A worker has entered a later run_model of the job.
+struct Begin {
+  bool quiet = false;
+};
+
+/// What a model's call says about its place in the results file.
+struct ScanOptions {
+  bool named = false;  ///< If not, the aggregator chooses a name that is free.
+  bool resume = false;
+  bool overwrite = false;
+};
+
 struct Open {
   StreamInfo info;  ///< total_width is -1 if pushing workers leave it open.
   Fold fold = Fold::automatic;
@@ -53,6 +65,7 @@ struct Open {
   std::int64_t shards = 0;           ///< A model's; else 0.
   bool uses_gpu = false;             ///< Whether this worker of a model may compute on one.
   std::int64_t first_piece = 1;      ///< The states that it starts with; 0 if it stands aside.
+  ScanOptions scan;
 };
 /// How far a worker has come, which all that push must agree on.
 struct Position {
@@ -100,11 +113,23 @@ struct Fetch {
 struct Retire {};
 /// It has seen its stream close, so it is not among those that have stalled.
 struct Left {};
+/// What the other workers are doing when one fails.
+enum class Others {
+  may_be_elsewhere,  ///< They are told if they call prodstream within a few seconds.
+  are_in_this_call,  ///< They are in the same collective call, or on their way to it.
+  are_aborted,       ///< They are not told.
+};
+
 struct Failure {
   std::string cause;
-  std::int64_t pushed =
-      -1;  ///< No state from here on can be whole; -1 for a rank that pushes none.
+  /// No state from here on can be whole; -1 for a rank that pushes none.
+  std::int64_t pushed = -1;
+  Others others = Others::may_be_elsewhere;
 };
+
+/// The answer to Failed, and a worker's last message.
+struct Acknowledge {};
+
 struct Note {
   std::string text;
 };
@@ -113,8 +138,8 @@ struct Describe {};
 struct Checked {
   int gpus = 0;
 };
-using Request = std::variant<Start, Open, Sync, Close, Finish, Frame, WantRoom, Lagging, Fetch,
-                             Retire, Left, Failure, Note, Describe, Checked>;
+using Request = std::variant<Start, Begin, Open, Sync, Close, Finish, Frame, WantRoom, Lagging,
+                             Fetch, Retire, Left, Failure, Acknowledge, Note, Describe, Checked>;
 
 // Replies.
 
@@ -128,6 +153,8 @@ struct Route {
   WindowPlace place;
   int window_id = Memory::unshared;  ///< If it is `unshared`, the source sends frames.
 };
+struct Begun {};
+
 struct Opened {
   std::int64_t stream = 0;  ///< It counts the job's streams.
   std::int64_t first_state = 0;
@@ -154,23 +181,33 @@ struct Synced {
 /// A model's workers get it unasked, once the results file is written.
 struct Closed {
   Summary summary;
+  std::string name;
+  std::string output;  ///< The results file; empty if there is none.
+  std::string job_id;  ///< As that file has it.
 };
 /// The results follow it, output by output.
 struct Fetched {
   Range range;
 };
-/// The job is ending, since all have asked to finish or this worker has failed. Storing comes next.
+/// All have asked to finish. Storing comes next.
 struct Finishing {};
+
+/// The job has failed, and this is the first cause. Storing comes next.
+struct Failed {
+  std::string cause;
+};
+
+/// The last reply of every job. The finished states are stored.
 struct Finished {
+  int abort_status = 0;            ///< Unless it is 0, the job is about to be aborted with it.
   bool finalize_may_hang = false;  ///< A worker has died, or may yet die unnoticed.
 };
-/// The finished states are safe after a Failure; the job is about to end.
-struct Stored {};
+
 struct Description {
   std::string gpu;
 };
-using Reply = std::variant<Opened, Room, Assignment, Synced, Closed, Fetched, Finishing, Finished,
-                           Stored, Description>;
+using Reply = std::variant<Begun, Opened, Room, Assignment, Synced, Closed, Fetched, Finishing,
+                           Failed, Finished, Description>;
 
 /// Writes over `blank`. A body may be appended to a Frame or a Fetched.
 Bytes encode(const Request& request, Bytes blank = {});

@@ -1,32 +1,26 @@
 #pragma once
 
-// Signals that ask a job to stop. libprodstream and libprodstream_aggregator each have their own
-// copy of this state.
-
-#include <csignal>
+// Signals that ask a job to stop.
 
 namespace prodstream::detail {
 
-/// While it lives, a signal is noted instead of ending the process. A handler that the program or
-/// its MPI had set still runs.
+/// While any lives for a signal, that signal is noted instead of ending the process. A handler that
+/// the program or its MPI had set still runs. A forked child has the program's handlers at once.
 class StopSignal {
  public:
   enum class Catch { always, unless_handled };
+
   StopSignal(int number, Catch when);
   StopSignal(const StopSignal&) = delete;
   StopSignal& operator=(const StopSignal&) = delete;
   ~StopSignal();
 
-  /// Leaves the signal caught for the rest of the process's life.
-  void release() { number_ = 0; }
-
-  /// The first that has come, or 0.
+  /// The first that has come, or 0. It is forgotten when the last StopSignal goes.
   static int received();
-  /// Counts a signal as received, without running any handler. 0 is no signal.
-  static void note(int number);
 
  private:
   int number_ = 0;  ///< 0 if it has nothing to undo.
+  int process_;
 };
 
 }  // namespace prodstream::detail

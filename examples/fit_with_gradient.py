@@ -6,12 +6,12 @@ mpirun -n 4 python fit_with_gradient.py
 from pathlib import Path
 
 import numpy as np
-from mpi4py import MPI
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import gammaln
 
 import prodstream
+from mpi4py import MPI
 
 Array = NDArray[np.float64]
 

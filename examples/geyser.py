@@ -7,8 +7,9 @@ noise. The prior is uniform in a box.
 from pathlib import Path
 
 import numpy as np
-from mpi4py import MPI
 from numpy.typing import NDArray
+
+from mpi4py import MPI
 
 Array = NDArray[np.float64]
 

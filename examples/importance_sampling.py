@@ -5,11 +5,11 @@ mpirun -n 4 python importance_sampling.py
 
 import numpy as np
 from geyser import HIGH, LOW, NAMES, Geyser, log_prior, print_posterior
-from mpi4py import MPI
 from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
 
 import prodstream
+from mpi4py import MPI
 
 SIZE = 4000  # The points of one generation.
 random = np.random.default_rng(1)  # Every rank, and every run, draws the same points.

@@ -6,9 +6,9 @@ mpirun -n 4 python sample_with_dynesty.py
 import dynesty
 import numpy as np
 from geyser import HIGH, LOW, Geyser, print_posterior
-from mpi4py import MPI
 
 import prodstream
+from mpi4py import MPI
 
 random = np.random.default_rng(1)
 

@@ -6,9 +6,9 @@ mpirun -n 4 python sample_with_emcee.py
 import emcee
 import numpy as np
 from geyser import HIGH, LOW, Geyser, log_prior, print_posterior
-from mpi4py import MPI
 
 import prodstream
+from mpi4py import MPI
 
 np.random.seed(1)
 

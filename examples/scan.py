@@ -4,9 +4,9 @@ mpirun -n 4 python scan.py : -n 1 prodstream-aggregator -o scan.h5
 """
 
 import numpy as np
-from mpi4py import MPI
 
 import prodstream
+from mpi4py import MPI
 
 centres = np.arange(1001) / 100
 

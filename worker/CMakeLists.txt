@@ -6,16 +6,18 @@ add_library(
   prodstream SHARED
   device/push.cpp
   guards/redirect.cpp
-  guards/world_collectives.cpp
+  guards/collectives.cpp
   guards/world_questions.cpp
   job/check.cpp
   job/companion.cpp
+  job/connect.cpp
   job/ending.cpp
   job/host.cpp
   job/job.cpp
   job/link.cpp
   job/notices.cpp
   job/peers.cpp
+  job/process_hooks.cpp
   job/turnstile.cpp
   rows/row_plan.cpp
   stream/closing.cpp

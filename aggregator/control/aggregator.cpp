@@ -7,30 +7,32 @@
 
 namespace prodstream::detail {
 
-Aggregator::Aggregator(AggregatorOptions options, const Roster& roster, EventLoop& loop,
+Aggregator::Aggregator(AggregatorOptions options, const AggregatorPlace& place, EventLoop& loop,
                        std::mutex& lock)
     : options_(std::move(options)),
-      roster_(roster),
+      roster_(place.roster),
       loop_(loop),
       lock_(lock),
-      switchboard_(roster),
+      switchboard_(place.switchboard),
+      stop_signal_(place.stop_signal),
       pipeline_([&loop] { loop.wake(); }),
-      calls_(roster.workers()),
+      calls_(roster_.workers()),
       call_watch_(now(), RollCall::patience_seconds) {}
 
 void Aggregator::start(const AggregatorOptions& from_program) {
   started_ = true;
   log::start(options_.over(from_program).log_format == "json");
   options_ = options_.over(from_program).with_defaults();
+  log::set_quiet(options_.quiet);
   log_start(roster_, options_);
-  // A program should not lose time and memory to a GPU that its streams never need.
+  // A GPU may serve only one process, so it is taken early only where rows will have to be reduced.
+  // A host should not lose time and memory to it unless a stream does need it.
   const DeviceChoice device = parse_device(options_.device);
-  if (!roster_.hosted() || device.kind == DeviceChoice::Kind::gpu) pipeline_.start_reducer(device);
-  if (!options_.output.empty()) {
-    store_.emplace(options_.output, options_.resume      ? Existing::resume
-                                    : options_.overwrite ? Existing::overwrite
-                                                         : Existing::refuse);
+  const bool rows_will_come = roster_.workers_role() == Role::worker && roster_.groups().size() > 1;
+  if ((rows_will_come && !roster_.hosted()) || device.kind == DeviceChoice::Kind::gpu) {
+    pipeline_.start_reducer(device);
   }
+  if (!options_.output.empty()) open_store(options_.resume, options_.overwrite);
   if (options_.metrics.empty()) return;
   serve_metrics(loop_.context(), options_.metrics, [this] {
     const std::scoped_lock held(lock_);
@@ -48,13 +50,12 @@ EventLoop::Turn Aggregator::turn(bool pumping) {
   } catch (const std::exception& error) {
     fail_job(error.what());
   }
-  if (wind_down_ && !ending_) wind_down();
+  if (wind_down_ && !end_) wind_down();
   try {
     if (pumping) switchboard_.send();
   } catch (const Error& error) {
     fail_job(error.what());
   }
-  if (pumping && ending_ && !to_throw_.empty()) throw Error(to_throw_);
   return {worked, least_pause(pumping), streaming_ && stream_->feed().answer_is_near()};
 }
 
@@ -66,15 +67,18 @@ double Aggregator::least_pause(bool pumping) const {
 }
 
 bool Aggregator::step(bool pumping) {
-  if (ending_) return pumping && pump();
+  if (end_) return pumping && end_->last_reply.abort_status != 0 && pump();
   if (!started_ && roster_.hosted()) start({});
   if (!wind_down_) {
     stop_on_signal();
     pipeline_.rethrow_failure();
+    if (release_at_ != HUGE_VAL && now() > release_at_) close_store();
   }
   bool worked = pumping && pump();
   if (streaming_) worked |= stream_->poll(pumping);
   if (!pumping || wind_down_) return worked;
+  if (!awaiting_description_.empty() && started_)
+    pipeline_.start_reducer(parse_device(options_.device));
   if (!awaiting_description_.empty() && started_ && !pipeline_.reducer_starting()) {
     for (const int worker : std::exchange(awaiting_description_, {})) {
       switchboard_.reply(worker, protocol::Description{pipeline_.gpu()});
@@ -109,15 +113,11 @@ void Aggregator::receive(int worker, const protocol::Request& request, const Byt
           if (!calls_.begun()) call_watch_ = StallWatch(now(), RollCall::patience_seconds);
           if (!wind_down_) calls_.add(worker, held);
         } else if constexpr (std::is_same_v<Request, protocol::Start>) {
-          start(held.options);
+          if (!wind_down_) start(held.options);
         } else if constexpr (std::is_same_v<Request, protocol::Failure>) {
-          if (!streaming_) options_.throws_failure = false;  // The program itself is ending.
-          fail_job(fmt::format("rank {}: {}", rank, held.cause));
-          switchboard_.reply(worker, protocol::Finishing{});
-          if (ending_) switchboard_.reply(worker, protocol::Stored{});
-          if (!wind_down_) return;
-          wind_down_->failed_workers.push_back(worker);
-          if (held.pushed >= 0) wind_down_->wanted = std::min(wind_down_->wanted, held.pushed);
+          hear_failure(worker, held);
+        } else if constexpr (std::is_same_v<Request, protocol::Acknowledge>) {
+          if (wind_down_) wind_down_->handshake.acknowledge(worker);
         } else if constexpr (std::is_same_v<Request, protocol::Note>) {
           log::info("worker", fmt::format("rank {} on {} {}", rank, roster_.host(rank), held.text),
                     {{"rank", std::int64_t{rank}}});
@@ -138,10 +138,13 @@ void Aggregator::receive(int worker, const protocol::Request& request, const Byt
 }
 
 void Aggregator::lose(int worker) {
-  if (ending_) return;
+  if (end_) return;
   const int rank = roster_.workers()[worker];
+  if (wind_down_) return wind_down_->handshake.report(worker, protocol::Others::are_aborted);
   if (!stream_ || !stream_->feed().survives_loss(worker)) {
-    fail("rank {} on {} has died, and the job cannot go on without it", rank, roster_.host(rank));
+    return fail_job(fmt::format("rank {} on {} has died, and the job cannot go on without it", rank,
+                                roster_.host(rank)),
+                    protocol::Others::are_aborted);
   }
   log::warning("lost",
                fmt::format("rank {} on {} has died; its unfinished work goes to others", rank,

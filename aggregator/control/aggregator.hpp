@@ -7,31 +7,32 @@
 #include "aggregator/control/event_loop.hpp"
 #include "aggregator/control/roll_call.hpp"
 #include "aggregator/control/stream_run.hpp"
+#include "common/hosting.hpp"
+#include "common/mpi/failure_handshake.hpp"
 
 namespace prodstream::detail {
 
-struct Ending {
-  bool orderly = true;  ///< If not, workers are still running and the job has to be ended by force.
-  int status = 0;
-  bool finalize_may_hang = false;
+struct JobEnd {
+  bool failed = false;
+  protocol::Finished last_reply;
 };
 
 /// The job, as the aggregator sees it: streams open and close until the workers finish, one fails,
 /// or a signal comes. Whatever the ending, the finished states are stored and the cause is logged.
 ///
-/// aggregator.cpp takes the requests, calls.cpp answers those that all workers make, and
-/// wind_down.cpp ends a job early. It does not lock itself.
+/// aggregator.cpp takes the requests, calls.cpp answers those that all workers make, output.cpp
+/// holds the results file, and wind_down.cpp ends a job early. It does not lock itself.
 class Aggregator {
  public:
   /// A launched one starts once the first worker has sent the program's options. `lock` is held by
   /// whoever calls it, and the metrics server takes it too.
-  Aggregator(AggregatorOptions options, const Roster& roster, EventLoop& loop, std::mutex& lock);
+  Aggregator(AggregatorOptions options, const AggregatorPlace& place, EventLoop& loop,
+             std::mutex& lock);
 
-  /// One step of everything. Unless `pumping`, it makes no MPI call. It throws only what
-  /// AggregatorOptions::throws_failure asks for.
+  /// One step of everything. Unless `pumping`, it makes no MPI call.
   EventLoop::Turn turn(bool pumping);
 
-  [[nodiscard]] const std::optional<Ending>& ending() const { return ending_; }
+  [[nodiscard]] const std::optional<JobEnd>& end() const { return end_; }
   [[nodiscard]] bool streaming() const { return streaming_; }
   [[nodiscard]] bool answered() const { return switchboard_.idle(); }
   [[nodiscard]] std::int64_t delivered_by_frames() const;
@@ -52,24 +53,39 @@ class Aggregator {
   void finish();
   void watch_calls();
 
+  // output.cpp
+  void open_store(bool resume, bool overwrite, const std::string& replaced = "");
+  void close_store();
+  void place_stream(StreamPlan& plan, const protocol::ScanOptions& scan);
+  void place_scan(StreamInfo& info, const protocol::ScanOptions& scan);
+  void store_scan(protocol::Closed& closed);
+
   // wind_down.cpp
-  void fail_job(std::string_view cause);
+  void fail_job(const std::string& cause, protocol::Others others);
+  void fail_job(const std::string& cause);
+  void hear_failure(int worker, const protocol::Failure& failure);
   void stop_on_signal();
-  void begin_wind_down(int status);
+  void begin_wind_down(int status, const std::string& cause, protocol::Others others);
   void wind_down();
+  bool store_finished_states();
+  void conclude(const JobEnd& end);
 
   AggregatorOptions options_;
   const Roster& roster_;
   EventLoop& loop_;
   std::mutex& lock_;
-  Switchboard switchboard_;
+  Switchboard& switchboard_;
+  int (*stop_signal_)();
   std::optional<Store> store_;
+  double release_at_ = HUGE_VAL;  ///< When to close it, if no further scan has come.
   std::shared_ptr<Memory> window_memory_;
   std::unique_ptr<StreamRun> stream_;  ///< The open one, or else the last.
   Pipeline pipeline_;                  ///< Its threads end before what they use goes.
+  bool always_quiet_ = !roster_.hosted() && options_.quiet;  ///< By its own command line.
   bool started_ = false;
   bool streaming_ = false;
   std::set<std::string> stream_names_;
+  std::int64_t streams_opened_ = 0;
   double announced_at_ = 0;
   std::int64_t unannounced_ = 0;
 
@@ -80,14 +96,14 @@ class Aggregator {
   std::vector<int> awaiting_description_;
 
   struct WindDown {
-    int status = 0;
-    double deadline = 0;
+    FailureHandshake handshake;
+    int status;
+    double deadline;                  ///< For the finished states to come in.
     std::int64_t wanted = INT64_MAX;  ///< With the states below this stored, it need not wait.
-    std::vector<int> failed_workers;
+    bool stored = false;
   };
   std::optional<WindDown> wind_down_;
-  std::optional<Ending> ending_;
-  std::string to_throw_;  ///< The cause of a failure that spares the process.
+  std::optional<JobEnd> end_;
 };
 
 }  // namespace prodstream::detail

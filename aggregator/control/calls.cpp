@@ -1,4 +1,4 @@
-// The calls that all workers make together: open, sync, close and finish.
+// The calls that all workers make together: run_model, open, sync, close and finish.
 
 #include "aggregator/control/aggregator.hpp"
 #include "aggregator/summary/report.hpp"
@@ -9,10 +9,8 @@
 namespace prodstream::detail {
 namespace {
 
-/// How long a finished model waits for workers that have stalled.
-constexpr double straggler_seconds = 8;
 /// Later streams are logged no more often than progress is.
-constexpr std::size_t streams_logged_in_full = 5;
+constexpr std::int64_t streams_logged_in_full = 5;
 
 }  // namespace
 
@@ -28,7 +26,11 @@ bool Aggregator::advance() {
     if (now() > next_look_) watch_calls();
     return false;
   }
-  if (calls_.is<protocol::Open>()) {
+  if (calls_.is<protocol::Begin>()) {
+    const bool quiet = calls_.take<protocol::Begin>().front().quiet;
+    log::set_quiet(quiet || always_quiet_);
+    switchboard_.reply_to_all(protocol::Begun{});
+  } else if (calls_.is<protocol::Open>()) {
     open_stream();
   } else if (calls_.is<protocol::Finish>()) {
     finish();
@@ -52,23 +54,16 @@ bool Aggregator::advance() {
 
 void Aggregator::open_stream() {
   if (calls_.lost() > 0) fail("a worker has died, so the job cannot open another stream");
-  StreamPlan plan = plan_stream(calls_.take<protocol::Open>(), roster_.workers(), roster_.groups(),
-                                options_.memory, options_.block_states);
-  if (!stream_names_.insert(plan.info.name).second) {
-    fail("the job has had a stream named '{}' already; give each its own name", plan.info.name);
-  }
-  if (!store_ && !options_.no_output && plan.gather == Gather::none) {
-    const std::filesystem::path path = fresh_output_path();
-    store_.emplace(path, Existing::refuse);
-    log::info("output", fmt::format("no output is named, so results go to {}", path.string()),
-              {{"path", path.string()}});
-  }
-  const bool announced = stream_names_.size() <= streams_logged_in_full ||
+  const std::vector<protocol::Open> opens = calls_.take<protocol::Open>();
+  StreamPlan plan = plan_stream(opens, roster_.workers(), roster_.groups(), options_.memory,
+                                options_.block_states);
+  place_stream(plan, opens.front().scan);
+  const bool announced = streams_opened_ < streams_logged_in_full ||
                          options_.log_format == "json" ||
                          now() - announced_at_ > options_.log_interval;
   stream_.reset();
   stream_ = std::make_unique<StreamRun>(
-      std::move(plan), std::ssize(stream_names_) - 1,
+      std::move(plan), streams_opened_++,
       StreamRun::Shared{roster_, options_, switchboard_, pipeline_, window_memory_},
       store_ ? &*store_ : nullptr, announced);
   left_.assign(roster_.workers().size(), false);
@@ -79,11 +74,12 @@ void Aggregator::close_stream(std::int64_t states, std::span<const protocol::Clo
   const StreamPlan& plan = stream_->plan();
   const Summary summary = stream_->close(states);
   streaming_ = false;
-  if (plan.scheduled && store_) store_->commit(Commit::so_far);
-  switchboard_.reply_to_all(protocol::Closed{summary});
+  protocol::Closed closed{summary, plan.info.name};
+  if (plan.scheduled) store_scan(closed);
+  switchboard_.reply_to_all(closed);
   switchboard_.send();
   call_watch_ = StallWatch(now(), RollCall::patience_seconds);
-  if (!stream_->announced()) {
+  if (!stream_->announced() || log::quiet()) {
     ++unannounced_;
     return;
   }
@@ -107,16 +103,14 @@ void Aggregator::finish() {
   std::ignore = pipeline_.gpu();  // --device gpu fails a job that needed no reducer too.
   if (unannounced_ > 0) {
     log::info("close", fmt::format("{} of the {} streams were too short to be logged", unannounced_,
-                                   stream_names_.size()));
+                                   streams_opened_));
   }
-  if (store_) store_->commit(Commit::finished);
-  store_.reset();
+  close_store();
   for (const int worker : switchboard_.deaths()) lose(worker);
   // Only a model's workers are known to finalize at once, so only then can that have a deadline.
   const bool may_hang =
       calls_.lost() > 0 || (stream_ && stream_->plan().scheduled && mpi::survives_deaths());
-  switchboard_.reply_to_all(protocol::Finished{may_hang});
-  ending_ = Ending{.finalize_may_hang = may_hang};
+  if (!wind_down_) conclude({false, {.finalize_may_hang = may_hang}});
 }
 
 void Aggregator::watch_calls() {
@@ -130,24 +124,32 @@ void Aggregator::watch_calls() {
   if (!expected) call_watch_ = StallWatch(time, RollCall::patience_seconds);
 
   std::vector<int> ranks = calls_.awaited_workers();
-  const bool stragglers = stream_ && stream_->plan().scheduled && calls_.is<protocol::Finish>() &&
+  // These are still at a copy of a state. That may be a dear one, or they may have stalled.
+  const bool stragglers = stream_ && stream_->plan().scheduled && calls_.begun() &&
                           std::ranges::none_of(ranks, [&](int worker) { return left_[worker]; });
-  const bool give_up = stragglers && call_watch_.seconds(time) > straggler_seconds;
+  const double seconds = call_watch_.seconds(time);
+  const bool give_up = stragglers && seconds > options_.patience;
   if (!give_up && !call_watch_.due(time)) return;
   for (int& rank : ranks) rank = roster_.workers()[rank];
-  const std::string what = give_up      ? "to finish; the results are complete, so the job is ended"
-                           : stragglers ? "to finish"
-                           : streaming_
-                               ? "to close the stream"
+  if (give_up) {
+    // With nothing left to compute, the results file is as that of a job that finishes.
+    if (calls_.is<protocol::Finish>()) close_store();
+    return fail_job(fmt::format("{} stayed silent for the {} s of --patience, so the job is ended. "
+                                "The results are stored",
+                                format_ranks(ranks), options_.patience),
+                    protocol::Others::are_aborted);
+  }
+  const std::string what = stragglers   ? fmt::format(
+                                              "to end a state that others have computed; the results "
+                                              "are stored, and --patience allows {} s",
+                                              options_.patience)
+                           : streaming_ ? "to close the stream"
+                           : calls_.is<protocol::Begin>()
+                               ? "to call run_model too"
                                : std::string("to open a stream or finish") + leftover_world_hint;
   log::warning("stall",
-               fmt::format("waiting {:.0f} s for {} {}", call_watch_.seconds(time),
-                           format_ranks(ranks), what),
-               {{"ranks", ranks}, {"seconds", call_watch_.seconds(time)}});
-  if (!give_up) return;
-  if (store_) store_->commit(Commit::finished);
-  store_.reset();
-  ending_ = Ending{.orderly = false, .status = 0};
+               fmt::format("waiting {:.0f} s for {} {}", seconds, format_ranks(ranks), what),
+               {{"ranks", ranks}, {"seconds", seconds}});
 }
 
 }  // namespace prodstream::detail

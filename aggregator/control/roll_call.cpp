@@ -8,8 +8,8 @@
 namespace prodstream::detail {
 namespace {
 
-constexpr std::array call_names{"opened a stream", "synced", "closed the stream",
-                                "finished the job"};
+constexpr std::array call_names{"called run_model", "opened a stream", "synced",
+                                "closed the stream", "finished the job"};
 
 }  // namespace
 

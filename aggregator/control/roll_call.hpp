@@ -13,7 +13,8 @@ namespace prodstream::detail {
 /// machine. Workers are numbered from 0, in rank order.
 class RollCall {
  public:
-  using Call = std::variant<protocol::Open, protocol::Sync, protocol::Close, protocol::Finish>;
+  using Call = std::variant<protocol::Begin, protocol::Open, protocol::Sync, protocol::Close,
+                            protocol::Finish>;
   /// How long workers may take before the log names them.
   static constexpr double patience_seconds = 5;
 

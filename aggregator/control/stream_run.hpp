@@ -37,6 +37,8 @@ class StreamRun {
 
   /// Someone waits for the states below `end`, so they do not wait for their block to fill.
   void hurry(std::int64_t end) { hurried_ = end; }
+  /// All sources have delivered the states below this.
+  [[nodiscard]] std::int64_t whole_states() const { return window_.whole(); }
   /// No more blocks are submitted.
   void hold() { held_ = true; }
   /// Whether the states below `end` are stored, and no block is on its way.

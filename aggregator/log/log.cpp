@@ -15,6 +15,7 @@ namespace prodstream::detail::log {
 namespace {
 
 std::atomic<bool> as_json = false;
+std::atomic<bool> is_quiet = false;
 std::mutex drawing;  ///< Keeps a new bar from coming between the old one's erasure and an entry.
 bool bar_shown = false;
 
@@ -23,6 +24,10 @@ spdlog::logger& logger() {
   static auto* const instance =
       new spdlog::logger("prodstream", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   return *instance;
+}
+
+bool shows(spdlog::level::level_enum level) {
+  return logger().should_log(level) && (!is_quiet || level >= spdlog::level::warn);
 }
 
 std::string one_line(std::string_view text) { return printable(valid_utf8(text)); }
@@ -35,7 +40,7 @@ void erase_bar() {
 
 void write(spdlog::level::level_enum level, std::string_view event, std::string_view message,
            const Fields& fields) {
-  if (!logger().should_log(level)) return;
+  if (!shows(level)) return;
   if (!as_json) {
     const std::scoped_lock lock(drawing);
     if (std::exchange(bar_shown, false)) erase_bar();
@@ -67,7 +72,11 @@ void start(bool json) {
   if (level != spdlog::level::off || std::string_view(name) == "off") logger().set_level(level);
 }
 
-bool debugging() { return logger().should_log(spdlog::level::debug); }
+void set_quiet(bool quiet) { is_quiet = quiet; }
+
+bool quiet() { return is_quiet; }
+
+bool debugging() { return shows(spdlog::level::debug); }
 
 void debug(std::string_view event, std::string_view message, const Fields& fields) {
   write(spdlog::level::debug, event, message, fields);
@@ -84,7 +93,7 @@ void error(std::string_view event, std::string_view message, const Fields& field
 
 bool has_bar() {
   static const bool terminal = stderr_reaches_terminal();
-  return terminal && !as_json && logger().should_log(spdlog::level::info);
+  return terminal && !as_json && shows(spdlog::level::info);
 }
 
 void draw_bar(double fraction, std::string_view text) {

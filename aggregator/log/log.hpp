@@ -21,6 +21,9 @@ std::string valid_utf8(std::string_view text);
 /// Call it before other threads log. SPDLOG_LEVEL in the environment sets the level.
 void start(bool json);
 
+/// A quiet log has only warnings and errors, whatever SPDLOG_LEVEL allows.
+void set_quiet(bool quiet);
+[[nodiscard]] bool quiet();
 [[nodiscard]] bool debugging();
 void debug(std::string_view event, std::string_view message, const Fields& fields = {});
 void info(std::string_view event, std::string_view message, const Fields& fields = {});

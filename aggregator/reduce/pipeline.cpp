@@ -92,8 +92,10 @@ bool Pipeline::guarded(const std::function<void()>& step) {
   }
 }
 
+bool Pipeline::failed() const { return threads_->failed; }
+
 void Pipeline::rethrow_failure() const {
-  if (threads_->failed) std::rethrow_exception(threads_->failure);
+  if (failed()) std::rethrow_exception(threads_->failure);
 }
 
 }  // namespace prodstream::detail

@@ -37,6 +37,7 @@ class Pipeline {
 
   /// Whether every submitted block has been through the sink, or was dropped after a failure.
   [[nodiscard]] bool idle() const { return released_ == submitted_; }
+  [[nodiscard]] bool failed() const;
   /// Throws what the reducer or the sink threw.
   void rethrow_failure() const;
 

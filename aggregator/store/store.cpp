@@ -41,7 +41,11 @@ void Store::require_same_stream(const StoredStream& stored, const StreamInfo& op
 
 std::int64_t Store::open_stream(const StreamInfo& info, const RunFacts& run,
                                 const ChunkVisitor& replay) {
-  const std::size_t index = opened_;
+  const std::span<const StoredStream> opened = opened_streams();
+  const bool may_repeat = !info.model.empty();
+  const auto same_name = [&](const StoredStream& stream) { return stream.info.name == info.name; };
+  const std::size_t index =
+      may_repeat ? std::ranges::find_if(opened, same_name) - opened.begin() : opened_;
   const bool stored = index < journal_->streams().size();
   if (stored) {
     require_same_stream(journal_->streams()[index], info);
@@ -50,7 +54,9 @@ std::int64_t Store::open_stream(const StreamInfo& info, const RunFacts& run,
   }
   open_ = {stored ? journal_->streams()[index].info : info, run};
   open_.info.states = info.states;
-  ++opened_;
+  open_index_ = index;
+  opened_ = std::max(opened_, index + 1);
+  defined_ = false;
   if (!stored) define_open_stream();
   confirm();
   if (replay) read(0, open_ended, replay);
@@ -59,14 +65,14 @@ std::int64_t Store::open_stream(const StreamInfo& info, const RunFacts& run,
 
 /// A stored stream keeps its length and facts until this run adds to it.
 void Store::define_open_stream() {
-  journal_->define(opened_ - 1, open_.info, open_.run);
-  defined_ = opened_;
+  journal_->define(open_index_, open_.info, open_.run);
+  defined_ = true;
   results_ = std::max(results_, Results::behind);
 }
 
 void Store::append(const Chunk& chunk) {
   if (chunk.states == 0) return;
-  if (defined_ != opened_) define_open_stream();
+  if (!defined_) define_open_stream();
   journal_->append(chunk, Logs::derived);
   results_ = Results::outdated;
   files_.publish();
@@ -74,10 +80,10 @@ void Store::append(const Chunk& chunk) {
 
 void Store::add_fact(const std::string& name, const std::string& value) {
   open_.run[name] = value;
-  if (defined_ == opened_ && results_ >= Results::behind) define_open_stream();
+  if (defined_ && results_ >= Results::behind) define_open_stream();
 }
 
-void Store::confirm() { confirmed_ = {journal_->position(opened_ - 1), results_, defined_}; }
+void Store::confirm() { confirmed_ = {journal_->position(open_index_), results_, defined_}; }
 
 void Store::drop_unconfirmed() {
   journal_->rewind(confirmed_.journal);
@@ -86,7 +92,7 @@ void Store::drop_unconfirmed() {
 }
 
 void Store::close_stream(std::int64_t states) {
-  const StoredStream& stream = journal_->streams().at(opened_ - 1);
+  const StoredStream& stream = journal_->streams().at(open_index_);
   if (stream.stored_states != states) {
     fail("stream '{}' ended after {} states, but {} has {}. {}", stream.info.name, states,
          path_.string(), stream.stored_states, remedy);
@@ -96,7 +102,7 @@ void Store::close_stream(std::int64_t states) {
 }
 
 void Store::read(std::int64_t first, std::int64_t end, const ChunkVisitor& visit) const {
-  journal_->read(opened_ - 1, first, end, visit);
+  journal_->read(open_index_, first, end, visit);
 }
 
 void Store::commit(Commit kind) {
@@ -138,6 +144,13 @@ void Store::commit(Commit kind) {
   write_results(*journal_, complete, kind != Commit::so_far || opened_ <= streams_announced);
   results_ = complete ? Results::complete : Results::incomplete;
   displaced_.reset();
+}
+
+bool Store::follow_deletion() {
+  std::error_code unreachable;
+  if (written_at_ == 0 || std::filesystem::exists(path_, unreachable)) return false;
+  results_ = Results::complete;
+  return true;
 }
 
 void Store::export_journal() {

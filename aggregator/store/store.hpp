@@ -17,6 +17,12 @@ enum class Commit {
   failed,    ///< The job failed or was stopped.
 };
 
+/// A results file that holds the program's own earlier scans is added to, and not started again.
+struct OwnResults {
+  std::string job_id;    ///< That file's; empty if there is none.
+  std::string replaced;  ///< The name of a scan to leave out.
+};
+
 /// A name in the working folder that no other job has or can take. Give it to a Store.
 std::filesystem::path fresh_output_path();
 
@@ -26,13 +32,15 @@ std::filesystem::path fresh_output_path();
 /// all jobs take the same path, and what was stored stays as it is until there is something new.
 class Store {
  public:
-  /// Throws an Error if the output cannot be written, is in use, or may not be replaced.
-  Store(const std::filesystem::path& path, Existing existing);
+  /// Throws an Error if the output cannot be written, is in use, or may not be replaced. With its
+  /// `own` results, the whole streams count as opened, and `existing` applies to an unfinished one.
+  Store(const std::filesystem::path& path, Existing existing, const OwnResults& own = {});
   /// Removes the journal if the results file is complete and holds everything.
   ~Store();
 
   /// Begins the job's next stream. On a resume it checks that the stream is the stored one, or a
-  /// longer pushed one, passes its stored states to `replay`, and returns how many they are.
+  /// longer pushed one, passes its stored states to `replay`, and returns how many they are. A
+  /// model's scan that it has opened before is resumed.
   std::int64_t open_stream(const StreamInfo& info, const RunFacts& run, const ChunkVisitor& replay);
   /// Stores the open stream's next states. It reads no log_abs that follows from a mantissa and an
   /// exponent.
@@ -51,6 +59,19 @@ class Store {
   /// Writes the results file, unless it holds everything already. As each write takes all streams,
   /// a job of more than 100 leaves out those for `so_far` that would take over a tenth of its time.
   void commit(Commit kind);
+  /// Those that this run has opened.
+  [[nodiscard]] std::span<const StoredStream> opened_streams() const {
+    return std::span(journal_->streams()).first(opened_);
+  }
+  [[nodiscard]] bool all_opened() const { return opened_ == journal_->streams().size(); }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const std::string& job_id() const { return journal_->description().job.id; }
+  /// How long the results file took to write, the last time.
+  [[nodiscard]] double write_seconds() const { return write_seconds_; }
+  /// Whether the results file that it wrote has been deleted. If so, the journal goes with the
+  /// Store.
+  bool follow_deletion();
+
   /// Writes the results file from a journal alone, and leaves the journal.
   void export_journal();
 
@@ -68,8 +89,12 @@ class Store {
   void start_afresh(const std::optional<Description>& results);
   void keep_as_result(const Journal& earlier);
   void take_over(const Journal& earlier, const std::optional<Description>& results);
-  void import_journal(const Journal& earlier, const JobIdentity& job);
-  void import_results(const Description& results);
+  void add_to_own(const Journal& earlier, const Description& results, Existing existing,
+                  const std::string& replaced);
+  using Choice = std::function<bool(const StoredStream&)>;
+  void import_journal(const Journal& earlier, const JobIdentity& job, const Choice& wanted = {});
+  void import_results(const Description& results, const JobIdentity& job,
+                      const Choice& wanted = {});
 
   void require_same_stream(const StoredStream& stored, const StreamInfo& opened) const;
   void define_open_stream();
@@ -83,16 +108,16 @@ class Store {
   std::optional<std::string> displaced_;  ///< The id of the result that is there, if another job's.
 
   std::size_t opened_ = 0;  ///< Streams, in this run.
-  StoredStream open_;       ///< As this run opened it.
-  /// Equal to opened_ once the journal has the open stream from this run.
-  std::size_t defined_ = 0;
+  std::size_t open_index_ = 0;
+  StoredStream open_;      ///< As this run opened it.
+  bool defined_ = false;   ///< Whether the journal has the open stream from this run.
   double written_at_ = 0;  ///< When this run last wrote the results file, if it did.
   double write_seconds_ = 0;
 
   struct Confirmed {
     Journal::Position journal;
     Results results = Results::behind;
-    std::size_t defined = 0;
+    bool defined = false;
   };
   Confirmed confirmed_;
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <ctime>
 #include <random>
@@ -37,7 +38,7 @@ std::filesystem::path fresh_output_path() {
   return path;
 }
 
-Store::Store(const std::filesystem::path& path, Existing existing)
+Store::Store(const std::filesystem::path& path, Existing existing, const OwnResults& own)
     : path_(std::filesystem::absolute(path)),
       format_(format_for(path_)),
       files_(with_suffix(path_, ".journal")) {
@@ -55,7 +56,10 @@ Store::Store(const std::filesystem::path& path, Existing existing)
   const Description& stored = earlier.description();
   const Relation standing = relation(stored, results);
 
-  if (existing == Existing::refuse) {
+  const bool adds = results && !own.job_id.empty() && results->job.id == own.job_id;
+  if (adds && standing != Relation::unrelated) {
+    add_to_own(earlier, *results, existing, own.replaced);
+  } else if (existing == Existing::refuse) {
     if (standing != Relation::nothing_new || (torn > 0 && !results)) {
       fail(
           "{} holds an unfinished run; go on with --resume, or choose another -o (--overwrite "
@@ -119,25 +123,64 @@ void Store::take_over(const Journal& earlier, const std::optional<Description>& 
     case Relation::ahead:
       return import_journal(earlier, {stored.job.id});
     case Relation::nothing_new:
-      return import_results(*results);
+      return import_results(*results, {results->job.id});
   }
 }
 
-void Store::import_journal(const Journal& earlier, const JobIdentity& job) {
+void Store::add_to_own(const Journal& earlier, const Description& results, Existing existing,
+                       const std::string& replaced) {
+  const Relation standing = relation(earlier.description(), results);
+  const bool replacing = standing == Relation::replacing;
+  const bool from_journal =
+      replacing ? existing == Existing::resume : standing != Relation::nothing_new;
+  const std::vector<StoredStream>& streams = from_journal ? earlier.streams() : results.streams;
+  const auto unfinished = [](const StoredStream& stream) {
+    return !stream.complete() && stream.stored_states > 0;
+  };
+  if (existing == Existing::refuse && (replacing || std::ranges::any_of(streams, unfinished))) {
+    fail(
+        "{} holds an unfinished scan. With --resume it goes on, and with --overwrite this one "
+        "takes its place; the whole scans stay in both cases",
+        path_.string());
+  }
+  const auto wanted = [&](const StoredStream& stream) {
+    return stream.info.name != replaced &&
+           (stream.complete() || (existing == Existing::resume && unfinished(stream)));
+  };
+  if (std::ranges::all_of(streams, wanted) && from_journal) {
+    take_over(earlier, results);
+  } else if (std::ranges::all_of(streams, wanted)) {
+    import_results(results, {results.job.id});
+  } else {
+    displaced_ = results.job.id;
+    const JobIdentity job{random_digits() + random_digits(), displaced_};
+    from_journal ? import_journal(earlier, job, wanted) : import_results(results, job, wanted);
+    results_ = Results::behind;
+  }
+  const std::vector<StoredStream>& kept = journal_->streams();
+  opened_ = std::ranges::find_if_not(kept, &StoredStream::complete) - kept.begin();
+}
+
+void Store::import_journal(const Journal& earlier, const JobIdentity& job, const Choice& wanted) {
   start_journal(job);
-  for (std::size_t index = 0; const StoredStream& stream : earlier.streams()) {
-    journal_->define(index, stream.info, stream.run);
-    earlier.read(index++, 0, stream.stored_states,
+  for (std::size_t index = 0; index < earlier.streams().size(); ++index) {
+    const StoredStream& stream = earlier.streams()[index];
+    if (wanted && !wanted(stream)) continue;
+    journal_->define(journal_->streams().size(), stream.info, stream.run);
+    earlier.read(index, 0, stream.stored_states,
                  [&](const Chunk& chunk) { journal_->append(chunk, Logs::unknown); });
   }
 }
 
-void Store::import_results(const Description& results) try {
+void Store::import_results(const Description& results, const JobIdentity& job,
+                           const Choice& wanted) try {
   if (results.streams.empty()) fail("it is empty, or its description is missing");
-  start_journal({results.job.id});
-  for (std::size_t index = 0; const StoredStream& stream : results.streams) {
-    journal_->define(index, stream.info, stream.run);
-    format_->read(index++, stream,
+  start_journal(job);
+  for (std::size_t index = 0; index < results.streams.size(); ++index) {
+    const StoredStream& stream = results.streams[index];
+    if (wanted && !wanted(stream)) continue;
+    journal_->define(journal_->streams().size(), stream.info, stream.run);
+    format_->read(index, stream,
                   [&](const Chunk& chunk) { journal_->append(chunk, Logs::unknown); });
   }
   results_ = results.job_complete ? Results::complete : Results::incomplete;

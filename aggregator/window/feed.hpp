@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "aggregator/control/switchboard.hpp"
 #include "aggregator/window/window.hpp"
 #include "aggregator/window/window_rings.hpp"
+#include "common/mpi/switchboard.hpp"
 
 namespace prodstream::detail {
 

@@ -4,9 +4,9 @@ import sys
 import time
 
 import numpy as np
-from mpi4py import MPI
 
 import prodstream
+from mpi4py import MPI
 
 states, width, block, repeats = map(int, sys.argv[1:])
 rows = (0.5 + np.arange(block * width) % 997 / 2048).reshape(block, width)

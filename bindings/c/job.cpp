@@ -1,5 +1,6 @@
 #include "bindings/c/options.hpp"
 #include "common/mpi/calls.hpp"
+#include "common/mpi/handles.hpp"
 
 using namespace prodstream;
 using namespace prodstream::detail;
@@ -18,23 +19,23 @@ prodstream_status prodstream_job_create_with(MPI_Comm comm, const prodstream_job
   });
 }
 
-prodstream_status prodstream_job_create_f(MPI_Fint comm, prodstream_job** job) {
+prodstream_status prodstream_job_create_f(int comm, prodstream_job** job) {
   return prodstream_job_create_with_f(comm, nullptr, job);
 }
 
-prodstream_status prodstream_job_create_with_f(MPI_Fint comm, const prodstream_job_options* options,
+prodstream_status prodstream_job_create_with_f(int comm, const prodstream_job_options* options,
                                                prodstream_job** job) {
   // Before MPI_Init a handle cannot be converted, and Job says what is wrong.
-  return prodstream_job_create_with(mpi::running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, options,
-                                    job);
+  return prodstream_job_create_with(mpi::running() ? mpi::from_handle(comm) : MPI_COMM_NULL,
+                                    options, job);
 }
 
 MPI_Comm prodstream_job_workers(const prodstream_job* job) {
   return job == nullptr ? MPI_COMM_NULL : job->job.workers();
 }
 
-MPI_Fint prodstream_job_workers_f(const prodstream_job* job) {
-  return MPI_Comm_c2f(prodstream_job_workers(job));
+int prodstream_job_workers_f(const prodstream_job* job) {
+  return mpi::to_handle(prodstream_job_workers(job));
 }
 
 prodstream_status prodstream_job_aggregator(prodstream_job* job, prodstream_aggregator_info* info) {

@@ -30,7 +30,8 @@ std::string text_or(const char* text, const char* otherwise = "") {
 RoundOptions round_options(const prodstream_round_options* given, std::int64_t width) {
   if (given == nullptr) return {};
   RoundOptions options{.op = enumerator(given->op, Op::sum, "op"),
-                       .total_width = total_width_of(given->total_width)};
+                       .total_width = total_width_of(given->total_width),
+                       .random = given->random != 0};
   for (const prodstream_output& output : list(given->outputs, given->output_count, "outputs")) {
     options.outputs.push_back({&required(output.name, "an output's name"), output.width,
                                enumerator(output.op, Op::sum, "an output's op")});
@@ -72,7 +73,8 @@ JobOptions job_options(const prodstream_job_options* given) {
           .overwrite = given->overwrite != 0,
           .device = text_or(given->device),
           .memory = text_or(given->memory),
-          .arguments = texts(given->arguments, given->argument_count, "arguments")};
+          .arguments = texts(given->arguments, given->argument_count, "arguments"),
+          .quiet = given->quiet != 0};
 }
 
 }  // namespace prodstream::detail::c

@@ -64,7 +64,8 @@ prodstream_status prodstream_job_serve(prodstream_job* job, int64_t width, prods
           terms(context, points.values.data(), points.count, points.dimension, rows.data());
       if (failure != nullptr) throw Error(failure);
     };
-    auto service = Service::start(rounds_of(job), width, call, round_options(options, width));
+    auto service = Service::start(rounds_of(job), rows_written_by(rounds_of(job), call, width),
+                                  round_options(options, width));
     if (service) *server = new prodstream_server{std::move(service)};
   });
 }
@@ -74,7 +75,7 @@ prodstream_status prodstream_server_evaluate(prodstream_server* server, const do
                                              prodstream_result* results) {
   return guarded([&] {
     Service& service = *required(server, "the server").service;
-    const std::vector<Result> all = service.evaluate(rows_of(points, count, dimension), count);
+    const std::vector<Result>& all = service.evaluate(rows_of(points, count, dimension), count);
     if (values != nullptr) served_values(service.options(), count, all.data(), values);
     if (results != nullptr) std::ranges::transform(all, results, to_c);
   });

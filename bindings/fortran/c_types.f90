@@ -44,6 +44,7 @@ module prodstream_c_types
     integer(c_int64_t) :: output_count = 0
     type(c_ptr) :: weights = c_null_ptr
     integer(c_int64_t) :: total_width = 0
+    integer(c_int) :: random = 0
   end type
 
   type, bind(c) :: c_stream_options
@@ -63,6 +64,7 @@ module prodstream_c_types
     integer(c_int) :: resume = 0, overwrite = 0
     type(c_ptr) :: device = c_null_ptr, memory = c_null_ptr, arguments = c_null_ptr
     integer(c_int64_t) :: argument_count = 0
+    integer(c_int) :: quiet = 0
   end type
 
   type, bind(c) :: c_outcome

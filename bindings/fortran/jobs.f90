@@ -34,12 +34,12 @@ module prodstream_jobs
 contains
 
   type(prodstream_job) function job_on_handle(comm, stat, errmsg, output, resume, overwrite, &
-                                              device, memory, arguments) result(job)
+                                              device, memory, arguments, quiet) result(job)
     integer, intent(in) :: comm
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(*), intent(in), optional :: output, device, memory, arguments(:)
-    logical, intent(in), optional :: resume, overwrite
+    logical, intent(in), optional :: resume, overwrite, quiet
     type(c_texts), target :: texts(4)
     type(c_job_options) :: options
     options%output = texts(1)%keep_one(output)
@@ -47,6 +47,7 @@ contains
     options%memory = texts(3)%keep_one(memory)
     if (present(resume)) options%resume = merge(1, 0, resume)
     if (present(overwrite)) options%overwrite = merge(1, 0, overwrite)
+    if (present(quiet)) options%quiet = merge(1, 0, quiet)
     if (present(arguments)) then
       options%arguments = texts(4)%keep(arguments)
       options%argument_count = size(arguments)
@@ -55,14 +56,14 @@ contains
   end function
 
   type(prodstream_job) function job_on_comm(comm, stat, errmsg, output, resume, overwrite, &
-                                            device, memory, arguments) result(job)
+                                            device, memory, arguments, quiet) result(job)
     type(MPI_Comm), intent(in) :: comm
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     character(*), intent(in), optional :: output, device, memory, arguments(:)
-    logical, intent(in), optional :: resume, overwrite
+    logical, intent(in), optional :: resume, overwrite, quiet
     job = job_on_handle(comm%MPI_VAL, stat, errmsg, output, resume, overwrite, device, memory, &
-                        arguments)
+                        arguments, quiet)
   end function
 
   !> All ranks but the aggregator, in rank order. Use it wherever MPI_COMM_WORLD stood.

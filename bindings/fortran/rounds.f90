@@ -103,7 +103,8 @@ contains
 
   !> Collective. The first worker gets a server that leads, at once. The others evaluate its points
   !> until it stops. `width` is that of this rank's rows.
-  function serve(self, width, terms, op, outputs, weights, total_width, stat, errmsg) result(server)
+  function serve(self, width, terms, op, outputs, weights, total_width, stat, errmsg, &
+                 random) result(server)
     class(job_rounds), intent(in) :: self
     class(*), intent(in) :: width
     procedure(prodstream_terms) :: terms
@@ -113,12 +114,14 @@ contains
     class(*), intent(in), optional :: total_width
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    logical, intent(in), optional :: random
     type(prodstream_server) :: server
     type(row_options), target :: options
     integer(int64) :: wide
     wide = as_int64(self%handle, width)
     if (.not. options%keep(self%handle, wide, op, outputs, weights, total_width, stat, &
                            errmsg)) return
+    if (present(random)) options%c%random = merge(1, 0, random)
     server = start_server(self%handle, wide, terms, options, stat, errmsg)
   end function
 

@@ -5,6 +5,7 @@
 
 #include "bindings/c/boundary.hpp"
 #include "bindings/python/layout.hpp"
+#include "common/mpi/handles.hpp"
 #include "models/driver/lending_model.hpp"
 #include "models/driver/run_model.hpp"
 
@@ -57,7 +58,8 @@ struct Call {
   const char* stream;
   Columns columns;
   int splittable;
-  int may_raise;
+  int comm;  ///< A Fortran handle, which counts if `ranks` is `given`.
+  enum : int { world, given, alone } ranks;
   Texts column_names;
   List<NamedOp> outputs;
   List<Option> options;
@@ -71,6 +73,14 @@ struct Call {
   void (*load)(const double* const* columns, std::int64_t first_row, std::int64_t rows,
                void* owner);
   void (*fill)(std::int64_t states, const double* parameters, int with_priors);
+};
+
+struct Stored {
+  const char* output;
+  const char* name;
+  std::int64_t states;
+  std::int64_t best_state;
+  double best_log_abs;
 };
 
 namespace {
@@ -162,15 +172,22 @@ std::vector<Array> arrays_of(List<NamedBytes> given) {
 
 extern "C" {
 
-PRODSTREAM_API prodstream_status prodstream_python_run_model(const Call* call, int* exit_status) {
+/// `stored` says where the scan is, until this thread's next call. It is empty after --help.
+PRODSTREAM_API prodstream_status prodstream_python_run_model(const Call* call, Stored* stored) {
   return c::guarded([&] {
     FunctionModel model(*call);
     const ModelCommand given{.data_arrays = arrays_of(call->data),
                              .state_arrays = arrays_of(call->states),
                              .stream = call->stream};
     const JobOptions options{.arguments = {call->job_words.begin(), call->job_words.end()}};
-    *exit_status = run_command(model, {call->words.begin(), call->words.end()}, given, options,
-                               call->may_raise != 0);
+    MPI_Comm comm = call->ranks == Call::given   ? mpi::from_handle(call->comm)
+                    : call->ranks == Call::world ? MPI_COMM_WORLD
+                                                 : MPI_COMM_NULL;
+    thread_local protocol::Closed closed;
+    closed = run_command(model, {comm, {call->words.begin(), call->words.end()}, given, options})
+                 .value_or(protocol::Closed());
+    *stored = {closed.output.c_str(), closed.name.c_str(), closed.summary.states,
+               closed.summary.best_state, closed.summary.best.log_abs};
   });
 }
 
@@ -195,9 +212,14 @@ PRODSTREAM_API const char* prodstream_python_layout_reply() {
                    &S::powers);
 }
 
+PRODSTREAM_API const char* prodstream_python_layout_stored() {
+  using S = Stored;
+  return layout_of(&S::output, &S::name, &S::states, &S::best_state, &S::best_log_abs);
+}
+
 PRODSTREAM_API const char* prodstream_python_layout_call() {
   using S = Call;
-  return layout_of(&S::name, &S::stream, &S::columns, &S::splittable, &S::may_raise,
+  return layout_of(&S::name, &S::stream, &S::columns, &S::splittable, &S::comm, &S::ranks,
                    &S::column_names, &S::outputs, &S::options, &S::data, &S::states, &S::words,
                    &S::job_words, &S::reply, &S::parameters, &S::load, &S::fill);
 }

@@ -23,7 +23,7 @@ PRODSTREAM_API const char* prodstream_python_layout_output() {
 
 PRODSTREAM_API const char* prodstream_python_layout_round_options() {
   using S = prodstream_round_options;
-  return layout_of(&S::op, &S::outputs, &S::output_count, &S::weights, &S::total_width);
+  return layout_of(&S::op, &S::outputs, &S::output_count, &S::weights, &S::total_width, &S::random);
 }
 
 PRODSTREAM_API const char* prodstream_python_layout_stream_options() {
@@ -52,7 +52,7 @@ PRODSTREAM_API const char* prodstream_python_layout_synced() {
 PRODSTREAM_API const char* prodstream_python_layout_job_options() {
   using S = prodstream_job_options;
   return layout_of(&S::output, &S::resume, &S::overwrite, &S::device, &S::memory, &S::arguments,
-                   &S::argument_count);
+                   &S::argument_count, &S::quiet);
 }
 
 PRODSTREAM_API const char* prodstream_python_layout_aggregator_info() {

@@ -6,8 +6,10 @@
 
 #include "bindings/c/boundary.hpp"
 #include "common/mpi/calls.hpp"
+#include "common/mpi/launcher.hpp"
 #include "worker/guards/redirect.hpp"
 #include "worker/guards/world_questions.hpp"
+#include "worker/rounds/rounds.hpp"
 
 using namespace prodstream::detail;
 
@@ -25,22 +27,33 @@ int put_off_finalize() {
 void finalize_at_exit(int status, void* /*nothing*/) {
   exiting = true;
   if (!mpi::running()) return;
-  if (status != 0 && mpi::size_of(MPI_COMM_WORLD) > 1) MPI_Abort(MPI_COMM_WORLD, status);
+  if (status != 0 && mpi::has_company()) mpi::abort_job(status);
   if (finalize_was_called) put_off_finalize();
 }
 
-struct Unfinished {
+struct Remembered {
   prodstream_job* job;
   prodstream_stream* stream;
+  std::string cause;
 };
 
-void finish_at_exit(int status, void* unfinished) {
-  const auto [job, stream] = *std::unique_ptr<Unfinished>(static_cast<Unfinished*>(unfinished));
-  if (!mpi::running()) return;
-  if (status != 0) job->job.abort(fmt::format("the program exited with status {}", status));
-  if ((stream != nullptr && prodstream_stream_close(stream, nullptr) != PRODSTREAM_OK) ||
-      prodstream_job_finish(job) != PRODSTREAM_OK) {
-    job->job.abort(prodstream_last_error());
+Link& link_of(const prodstream_job* job) { return Rounds::of(job->job).link(); }
+
+void end_at_exit(int status, void* remembered) {
+  const auto [job, stream, exception] =
+      *std::unique_ptr<Remembered>(static_cast<Remembered*>(remembered));
+  Link& link = link_of(job);
+  Ending& ending = link.ending();
+  if (link.inherited() || !mpi::running()) return;
+  if (status != 0) {
+    const std::string cause =
+        exception.empty() ? fmt::format("the program exited with status {}", status) : exception;
+    if (mpi::has_company()) ending.abort(cause);
+    ending.report(cause);
+  } else if (ending.active() &&
+             ((stream != nullptr && prodstream_stream_close(stream, nullptr) != PRODSTREAM_OK) ||
+              prodstream_job_finish(job) != PRODSTREAM_OK)) {
+    ending.report_unreturned(prodstream_last_error());
   }
 }
 
@@ -59,8 +72,25 @@ PRODSTREAM_API void prodstream_python_finalize_at_exit() {
 }
 
 /// Takes a job and its open stream, or null. They end before that MPI_Finalize, as the status says.
-PRODSTREAM_API void prodstream_python_finish_at_exit(prodstream_job* job,
-                                                     prodstream_stream* stream) {
-  on_exit(finish_at_exit, new Unfinished{job, stream});
+/// `exception` is the last one that Python did not catch, which counts only beside a failing
+/// status.
+PRODSTREAM_API void prodstream_python_end_at_exit(prodstream_job* job, prodstream_stream* stream,
+                                                  const char* exception) {
+  on_exit(end_at_exit, new Remembered{job, stream, exception});
+}
+
+/// An exception has left a `with` block, which for `in_call` is that of serve. Returns whether the
+/// job is being aborted.
+PRODSTREAM_API int prodstream_python_job_fail(prodstream_job* job, const char* cause, int in_call) {
+  Link& link = link_of(job);
+  if (link.inherited()) return 0;
+  in_call != 0 ? link.ending().report_failed_call(cause) : link.ending().report(cause);
+  return static_cast<int>(link.ending().aborting());
+}
+
+/// 0 while it is active, 1 once it has finished, and 2 once it has failed or is a parent's.
+PRODSTREAM_API int prodstream_python_job_state(const prodstream_job* job) {
+  Link& link = link_of(job);
+  return link.inherited() || link.ending().failed() ? 2 : link.ending().active() ? 0 : 1;
 }
 }

@@ -4,6 +4,8 @@
 #include <mpi-ext.h>
 #endif
 
+#include <pthread.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -16,6 +18,27 @@
 #include "common/watchdog.hpp"
 
 namespace prodstream::detail::mpi {
+
+namespace {
+
+int fork_count = 0;
+bool mpi_is_the_parents = false;
+
+bool initialized() {
+  int started = 0;
+  return MPI_Initialized(&started) == MPI_SUCCESS && started != 0;
+}
+
+[[gnu::constructor]] void watch_forks() {
+  static bool initialized_at_fork = false;
+  pthread_atfork([] { initialized_at_fork = initialized(); }, nullptr,
+                 [] {
+                   ++fork_count;
+                   mpi_is_the_parents = initialized_at_fork;
+                 });
+}
+
+}  // namespace
 
 std::string error_text(int code) {
   char text[MPI_MAX_ERROR_STRING];
@@ -60,11 +83,12 @@ int received_count(const MPI_Status& status, MPI_Datatype type) {
 }
 
 bool running() {
-  int initialized = 0;
   int finalized = 0;
-  return MPI_Initialized(&initialized) == MPI_SUCCESS && initialized != 0 &&
-         MPI_Finalized(&finalized) == MPI_SUCCESS && finalized == 0;
+  return !mpi_is_the_parents && initialized() && MPI_Finalized(&finalized) == MPI_SUCCESS &&
+         finalized == 0;
 }
+
+int forks() { return fork_count; }
 
 #if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5 && defined(OMPI_HAVE_MPI_EXT_FTMPI)
 bool survives_deaths() {
@@ -116,7 +140,7 @@ void finalize(bool may_hang) {
 }
 
 Communicator::~Communicator() {
-  if (comm_ != MPI_COMM_NULL && !abandoned_ && running()) MPI_Comm_free(&comm_);
+  if (comm_ != MPI_COMM_NULL && running()) MPI_Comm_free(&comm_);
 }
 
 }  // namespace prodstream::detail::mpi

@@ -26,7 +26,11 @@ int as_count(std::int64_t count);
 int rank_in(MPI_Comm comm);
 int size_of(MPI_Comm comm);
 int received_count(const MPI_Status& status, MPI_Datatype type);
+/// Whether MPI can be used: it has started and not ended, and not in a parent that has forked
+/// since.
 bool running();
+/// How many forks have led to this process since prodstream was loaded.
+int forks();
 /// Whether the job goes on when a process dies, as under Open MPI's --with-ft ulfm.
 bool survives_deaths();
 /// All ranks that are known to have died, in the order in which that became known. From here on
@@ -55,11 +59,10 @@ class Communicator {
   /// For the MPI call that makes the communicator.
   MPI_Comm* out() { return &comm_; }
 
-  /// None is freed from now on. MPICH ends a process that frees one with messages left in it.
-  static void abandon_all() { abandoned_ = true; }
+  /// It is never freed. MPICH ends a process that frees one with messages left in it.
+  void abandon() { comm_ = MPI_COMM_NULL; }
 
  private:
-  static inline bool abandoned_ = false;  // NOLINT(readability-identifier-naming)
   MPI_Comm comm_ = MPI_COMM_NULL;
 };
 

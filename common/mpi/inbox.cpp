@@ -14,7 +14,7 @@ bool Inbox::start_receive() {
   int found = 0;
   MPI_Message matched = MPI_MESSAGE_NULL;
   MPI_Status status;
-  const int code = MPI_Improbe(sender_, tag_, comm_, &found, &matched, &status);
+  const int code = MPI_Improbe(sender_, channel_.tag, channel_.comm, &found, &matched, &status);
   if (!check_unless_death(code) || found == 0) return false;
   if (spare_.empty()) spare_.emplace_back();
   receives_.splice(receives_.end(), spare_, spare_.begin());
@@ -28,10 +28,25 @@ bool Inbox::start_receive() {
   return true;
 }
 
+bool Inbox::poll_loopback(const Handler& handle) {
+  constexpr std::size_t most_spare = 8;
+  Loopback* own = channel_.loopback;
+  if (own == nullptr || own->queued.empty()) return false;
+  while (!own->queued.empty()) {
+    Bytes message = std::move(own->queued.front());
+    own->queued.pop_front();
+    handle(channel_.own_rank, message);
+    if (own->spare.size() < most_spare) own->spare.push_back(std::move(message));
+  }
+  return true;
+}
+
 bool Inbox::poll(const Handler& handle) {
   // Few at a time, so that each is still in the cache when it is handled.
   constexpr int most_new = 4;
-  bool worked = false;
+  const bool from_self = sender_ == channel_.own_rank;
+  bool worked = (from_self || sender_ == MPI_ANY_SOURCE) && poll_loopback(handle);
+  if (from_self || channel_.comm == MPI_COMM_NULL) return worked;
   for (int started = 0; started < most_new && start_receive(); ++started) worked = true;
 
   waiting_.clear();
@@ -56,7 +71,7 @@ bool Inbox::poll(const Handler& handle) {
 
 std::vector<int> Inbox::deaths() {
   if (!sees_deaths_) return {};
-  std::vector<int> ranks = acknowledge_deaths(comm_);
+  std::vector<int> ranks = acknowledge_deaths(channel_.comm);
   ranks.erase(ranks.begin(), ranks.begin() + static_cast<std::ptrdiff_t>(dead_));
   dead_ += ranks.size();
   return ranks;

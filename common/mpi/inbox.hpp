@@ -4,7 +4,7 @@
 #include <list>
 
 #include "common/mpi/calls.hpp"
-#include "common/transport/bytes.hpp"
+#include "common/mpi/channel.hpp"
 
 namespace prodstream::detail::mpi {
 
@@ -13,7 +13,7 @@ namespace prodstream::detail::mpi {
 class Inbox {
  public:
   /// `sender` may be MPI_ANY_SOURCE.
-  Inbox(MPI_Comm comm, int sender, int tag) : comm_(comm), sender_(sender), tag_(tag) {}
+  Inbox(const Channel& channel, int sender) : channel_(channel), sender_(sender) {}
   Inbox(const Inbox&) = delete;
   Inbox& operator=(const Inbox&) = delete;
   ~Inbox();
@@ -35,14 +35,14 @@ class Inbox {
     Bytes message;
   };
   bool start_receive();
+  bool poll_loopback(const Handler& handle);
 
-  MPI_Comm comm_;
+  Channel channel_;
   int sender_;
-  int tag_;
   std::list<Receive> receives_;
   std::list<Receive> spare_;
   std::vector<int> waiting_;  ///< Senders with an earlier message that is not whole yet.
-  bool sees_deaths_ = survives_deaths();
+  bool sees_deaths_ = channel_.comm != MPI_COMM_NULL && survives_deaths();
   std::size_t dead_ = 0;
 };
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -48,7 +50,10 @@ bool all_leave() {
 
 bool has_company() {
   if (running()) return size_of(MPI_COMM_WORLD) > 1;
-  if (!is_set("PMI_RANK") && !is_set("PMIX_RANK")) return false;
+  // What the launchers of Open MPI, MPICH, MVAPICH, Slurm, Flux and Cray give to each rank.
+  constexpr std::array rank_variables{"PMIX_RANK",   "PMI_RANK",    "PMI_ID",
+                                      "MPIRUN_RANK", "PALS_RANKID", "ALPS_APP_PE"};
+  if (forks() > 0 || std::ranges::none_of(rank_variables, is_set)) return false;
   const bool by_mpirun =
       is_set("OMPI_COMM_WORLD_SIZE") || is_set("PRTE_LAUNCHED") || is_set("MPI_LOCALNRANKS");
   return by_mpirun || !is_set("SLURM_STEP_ID") || parent_name() == "slurmstepd";
@@ -62,20 +67,29 @@ void record_status(int status) {
   std::fclose(file);
 }
 
-void abort_job(int status) {
+void abort_job(int status, const std::function<void()>& meanwhile) {
   record_status(status);
+  std::fflush(nullptr);
+  if (!has_company()) std::_Exit(status);
+  poll_until([&, deadline = now() + abort_grace_seconds] { return meanwhile(), now() > deadline; });
   std::fflush(nullptr);
   if (running()) MPI_Abort(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }
 
+void await_abort(int status) {
+  sleep_for(4 * abort_grace_seconds);
+  abort_job(status);
+}
+
 void leave_job(int status) {
-#ifdef MPICH_VERSION
-  abort_job(status);  // Its launcher would report the signal that it kills the other ranks with.
-#else
+  record_status(status);
+  sleep_for(abort_grace_seconds);
   std::fflush(stdout);
-  std::_Exit(status);
+#ifdef MPICH_VERSION
+  if (running()) MPI_Abort(MPI_COMM_WORLD, status);
 #endif
+  std::_Exit(status);
 }
 
 int call_off_launch(int status) {

@@ -2,21 +2,32 @@
 
 // Ending a job early, under mpirun, under srun, or in a shell that srun has started.
 
+#include <functional>
+
 namespace prodstream::detail::mpi {
 
 /// Whether other ranks may be waiting for this process. A command that is typed into an interactive
-/// Slurm step inherits a rank's variables, but is no part of a launch line.
+/// Slurm step inherits a rank's variables, but is no part of a launch line. Nor is a forked child.
 bool has_company();
 
 /// Writes the job's exit status to the file that PRODSTREAM_STATUS_FILE names, unless that exists.
 /// srun reports 137 for any job that is ended early, so a batch script has to go by the file.
 void record_status(int status);
 
-/// Records the status and ends every rank.
-[[noreturn]] void abort_job(int status);
+/// The time between the decision to abort and the abort. The launcher passes the log on in it,
+/// which Open MPI 5 would otherwise drop, and the program's own handlers and messages have their
+/// say.
+constexpr double abort_grace_seconds = 0.5;
 
-/// The same for a thread that should make no MPI call. The process exits, and the launcher ends the
-/// other ranks. The caller has recorded the status.
+/// Records the status, and ends every rank after the grace. It calls `meanwhile` until then.
+[[noreturn]] void abort_job(int status, const std::function<void()>& meanwhile = [] {});
+
+/// For a mistake that all ranks have seen, and that another one reports before it aborts the job.
+[[noreturn]] void await_abort(int status);
+
+/// As abort_job(), for a thread that is not the program's. The process exits, and the launcher ends
+/// the other ranks. Only under MPICH it calls MPI_Abort, or the launcher would report another
+/// status.
 [[noreturn]] void leave_job(int status);
 
 /// For a program that gives up before its handshake. If it has_company() it ends the whole job,

@@ -11,17 +11,20 @@ Outbox::~Outbox() {
 }
 
 Bytes Outbox::blank() {
-  if (spare_.empty()) return {};
-  Bytes message = std::move(spare_.back());
-  spare_.pop_back();
+  std::vector<Bytes>& spare =
+      spare_.empty() && channel_.loopback != nullptr ? channel_.loopback->spare : spare_;
+  if (spare.empty()) return {};
+  Bytes message = std::move(spare.back());
+  spare.pop_back();
   message.clear();
   return message;
 }
 
 void Outbox::send(int rank, Bytes message) {
+  if (rank == channel_.own_rank) return channel_.loopback->queued.push_back(std::move(message));
   const int length = as_count(std::ssize(message));
   const Bytes& owned = messages_.emplace_back(std::move(message));
-  check_unless_death(MPI_Isend(owned.data(), length, MPI_BYTE, rank, tag_, comm_,
+  check_unless_death(MPI_Isend(owned.data(), length, MPI_BYTE, rank, channel_.tag, channel_.comm,
                                &requests_.emplace_back(MPI_REQUEST_NULL)));
 }
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "common/mpi/calls.hpp"
-#include "common/transport/bytes.hpp"
+#include "common/mpi/channel.hpp"
 
 namespace prodstream::detail::mpi {
 
@@ -11,7 +11,7 @@ namespace prodstream::detail::mpi {
 /// rank that has died goes nowhere; the Inbox reports the death.
 class Outbox {
  public:
-  Outbox(MPI_Comm comm, int tag) : comm_(comm), tag_(tag) {}
+  explicit Outbox(const Channel& channel) : channel_(channel) {}
   Outbox(const Outbox&) = delete;
   Outbox& operator=(const Outbox&) = delete;
   ~Outbox();
@@ -24,8 +24,7 @@ class Outbox {
   [[nodiscard]] std::size_t in_flight() const { return requests_.size(); }
 
  private:
-  MPI_Comm comm_;
-  int tag_;
+  Channel channel_;
   std::vector<MPI_Request> requests_;
   std::vector<Bytes> messages_;  ///< One for each request.
   std::vector<Bytes> spare_;

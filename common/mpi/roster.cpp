@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <numeric>
 
 #include "common/clock.hpp"
 #include "common/fail.hpp"
@@ -24,26 +25,34 @@ std::int64_t setting(const char* name) {
   return *end == '\0' && count > 0 ? count : -1;
 }
 
+const char* doing(Role role) {
+  return role == Role::model_worker ? "runs a model"
+         : role == Role::leaving    ? "has called MPI_Finalize"
+                                    : "pushes rows";
+}
+
+void warn_of_missing_ranks(int rank, int size, Role role) {
+  std::vector<int> others(size);
+  std::iota(others.begin(), others.end(), 0);
+  std::erase(others, rank);
+  fmt::print(stderr,
+             "prodstream: warning: rank {} is waiting for {} to {} too. Every rank of the "
+             "communicator has to; to work on this rank alone, give it MPI_COMM_SELF\n",
+             rank, format_ranks(others),
+             role == Role::model_worker ? "call run_model" : "make a Job");
+}
+
 }  // namespace
 
-Roster::Roster(MPI_Comm comm, Hello hello)
-    : rank_(mpi::rank_in(comm)), hellos_(mpi::size_of(comm)) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  mpi::check(MPI_Comm_idup(comm, comm_.out(), &request));
-  // The aggregator watches this wait itself. Rank 0 speaks up later, in case there is none.
-  double warn_at = rank_ == 0 && hello.works() ? now() + 30 : HUGE_VAL;
-  poll_until([&] {
-    if (now() > warn_at) {
-      fmt::print(stderr, "prodstream: rank 0 is {}\n", handshake_wait);
-      warn_at = HUGE_VAL;
-    }
-    return mpi::test(request);
-  });
-  mpi::check(MPI_Comm_set_errhandler(comm_.get(), MPI_ERRORS_RETURN));
-
+Roster::Roster(MPI_Comm comm, Hello hello) : rank_(comm == MPI_COMM_NULL ? 0 : mpi::rank_in(comm)) {
   gethostname(hello.host, sizeof hello.host - 1);
-  mpi::check(MPI_Allgather(&hello, sizeof hello, MPI_BYTE, hellos_.data(), sizeof hello, MPI_BYTE,
-                           comm_.get()));
+  hellos_.assign(comm == MPI_COMM_NULL ? 1 : mpi::size_of(comm), hello);
+  if (!alone()) {
+    join(comm, hello.role);
+    mpi::check(MPI_Allgather(&hello, sizeof hello, MPI_BYTE, hellos_.data(), sizeof hello, MPI_BYTE,
+                             comm_.get()));
+  }
+
   std::vector<int> aggregators;
   for (int rank = 0; rank < std::ssize(hellos_); ++rank) {
     (hellos_[rank].works() ? workers_ : aggregators).push_back(rank);
@@ -51,8 +60,25 @@ Roster::Roster(MPI_Comm comm, Hello hello)
   if (!aggregators.empty()) aggregator_ = aggregators.front();
   problem_ = find_problem(aggregators);
   if (problem_.empty()) find_groups();
-  if (!problem_.empty()) return;
-  mpi::check(MPI_Comm_split(comm, hello.works() ? 0 : MPI_UNDEFINED, rank_, worker_comm_.out()));
+  if (!problem_.empty() || alone()) return;
+  // MPI_Comm_split would count as the program's own collective on MPI_COMM_WORLD.
+  mpi::check(PMPI_Comm_split(comm, hello.works() ? 0 : MPI_UNDEFINED, rank_, worker_comm_.out()));
+}
+
+void Roster::join(MPI_Comm comm, Role role) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  mpi::check(MPI_Comm_idup(comm, comm_.out(), &request));
+  // Any rank may be the only one here, so each has its turn to speak. An aggregator has a log.
+  const bool speaks = role == Role::worker || role == Role::model_worker;
+  double warn_at = speaks ? now() + 10 + rank_ : HUGE_VAL;
+  poll_until([&] {
+    if (now() > warn_at) {
+      warn_of_missing_ranks(rank_, static_cast<int>(hellos_.size()), role);
+      warn_at = HUGE_VAL;
+    }
+    return mpi::test(request);
+  });
+  mpi::check(MPI_Comm_set_errhandler(comm_.get(), MPI_ERRORS_RETURN));
 }
 
 std::string Roster::find_problem(const std::vector<int>& aggregators) const {
@@ -80,9 +106,8 @@ std::string Roster::find_problem(const std::vector<int>& aggregators) const {
   for (const int rank : workers_) {
     const Role role = hellos_[rank].role;
     if (role == hellos_[workers_.front()].role) continue;
-    return fmt::format("rank {} runs a model and rank {} pushes rows; a job does one or the other",
-                       role == Role::model_worker ? rank : workers_.front(),
-                       role == Role::model_worker ? workers_.front() : rank);
+    return fmt::format("rank {} {} and rank {} {}; all workers must do the same", workers_.front(),
+                       doing(workers_role()), rank, doing(role));
   }
   return {};
 }
@@ -95,8 +120,10 @@ void Roster::find_groups() {
   };
   const Place own;
   std::vector<Place> places(hellos_.size(), own);
-  mpi::check(
-      MPI_Allgather(&own, sizeof own, MPI_BYTE, places.data(), sizeof own, MPI_BYTE, comm_.get()));
+  if (!alone()) {
+    mpi::check(MPI_Allgather(&own, sizeof own, MPI_BYTE, places.data(), sizeof own, MPI_BYTE,
+                             comm_.get()));
+  }
   const Place& first = places[workers_.front()];  // Its settings hold for all.
   if (first.node_size < 0 || first.group_size < 0) {
     problem_ = "PRODSTREAM_GROUP_SIZE and PRODSTREAM_NODE_SIZE are whole numbers from 1 up";

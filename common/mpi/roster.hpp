@@ -1,17 +1,25 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/mpi/calls.hpp"
+#include "common/mpi/channel.hpp"
 #include "common/protocol.hpp"
 #include "common/version.hpp"
 
 namespace prodstream::detail {
 
-enum class Role : std::uint32_t { worker, aggregator, checking_aggregator, model_worker };
+enum class Role : std::uint32_t {
+  worker,
+  aggregator,
+  checking_aggregator,
+  model_worker,
+  leaving,  ///< A worker in MPI_Finalize, whose launched aggregator waits for another job.
+};
 
 /// What each rank tells all others first. Its layout never changes, so that any two versions can
 /// tell that they differ.
@@ -21,7 +29,9 @@ struct Hello {
   char release[24] = PRODSTREAM_VERSION;
   char host[64] = {};
 
-  [[nodiscard]] bool works() const { return role == Role::worker || role == Role::model_worker; }
+  [[nodiscard]] bool works() const {
+    return role != Role::aggregator && role != Role::checking_aggregator;
+  }
 };
 
 constexpr std::string_view launch_line =
@@ -36,17 +46,27 @@ constexpr std::string_view handshake_wait =
 /// The handshake, and who it found.
 class Roster {
  public:
-  /// Collective over `comm`.
+  /// Collective over `comm`. With a null one, or one of a single rank, the job makes no MPI call.
   Roster(MPI_Comm comm, Hello hello);
 
   /// Why these ranks cannot work together, or empty. It is the same on every rank.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
-  /// A private copy of the communicator, whose calls return their errors.
-  [[nodiscard]] MPI_Comm comm() const { return comm_.get(); }
+  [[nodiscard]] mpi::Channel requests() const { return channel(protocol::request_tag); }
+  [[nodiscard]] mpi::Channel replies() const { return channel(protocol::reply_tag); }
   /// The workers' communicator for the program's own use.
-  [[nodiscard]] MPI_Comm worker_comm() const { return worker_comm_.get(); }
+  [[nodiscard]] MPI_Comm worker_comm() const {
+    return alone() ? MPI_COMM_SELF : worker_comm_.get();
+  }
+  /// For a job that is aborted, and may leave messages behind.
+  void abandon() {
+    comm_.abandon();
+    worker_comm_.abandon();
+  }
 
+  /// Whether this process is the whole job.
+  [[nodiscard]] bool alone() const { return hellos_.size() == 1; }
+  [[nodiscard]] Role workers_role() const { return hellos_[workers_.front()].role; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int aggregator() const { return aggregator_; }  ///< The first, or -1.
   /// Where requests go: the launched aggregator, or else the first worker, which hosts one.
@@ -72,9 +92,13 @@ class Roster {
 
  private:
   [[nodiscard]] std::string find_problem(const std::vector<int>& aggregators) const;
+  void join(MPI_Comm comm, Role role);
   void find_groups();
+  [[nodiscard]] mpi::Channel channel(protocol::Tag tag) const {
+    return {comm_.get(), tag, rank_, &loopbacks_[tag == protocol::reply_tag ? 1 : 0]};
+  }
 
-  mpi::Communicator comm_;
+  mpi::Communicator comm_;  ///< A private copy, whose calls return their errors.
   mpi::Communicator worker_comm_;
   int rank_;
   int aggregator_ = -1;
@@ -83,6 +107,7 @@ class Roster {
   std::vector<int> nodes_;  ///< For each rank, the first that it shares a node with.
   std::vector<std::vector<int>> groups_;
   std::string problem_;
+  mutable std::array<mpi::Loopback, 2> loopbacks_;
 };
 
 }  // namespace prodstream::detail

@@ -146,13 +146,14 @@ struct ModelInputs {
 };
 
 /// Runs `model` on all ranks together. The results file is whole when it returns, and a later call
-/// adds its stream to the same job. A mistake ends the job. Only in a job of one process it is
-/// thrown instead, once the finished states are stored.
+/// adds its scan to that file. A failure is thrown on all ranks, once the finished states are
+/// stored. Under a launcher it starts MPI unless that is running, and finalizes it when the process
+/// exits.
 PRODSTREAM_API void run_model(Model& model, const ModelInputs& inputs,
                               const JobOptions& options = {});
 
-/// Runs `model` with the command line of prodstream-worker, and returns the exit status. It calls
-/// MPI_Init and MPI_Finalize unless MPI is running already.
+/// The same with the command line of prodstream-worker. It returns the exit status, and after a
+/// failure the process does not exit with 0.
 PRODSTREAM_API int run_model(Model& model, int argc, const char* const* argv);
 
 /// The one line of a model's main().

@@ -60,6 +60,7 @@ struct JobOptions {
   std::string memory = {};  ///< As --memory, such as "512M".
   /// Any other options of prodstream-aggregator, word by word, such as {"--no-output"}.
   std::vector<std::string> arguments = {};
+  bool quiet = false;  ///< Only warnings and errors are logged.
 };
 
 }  // namespace prodstream

@@ -14,7 +14,8 @@ extern "C" {
 
 typedef enum prodstream_status {
   PRODSTREAM_OK = 0,
-  /// The call could not be done. After misuse of a stream, the whole job is ending.
+  /// The call could not be done. After misuse of a stream the job is over; free it, and make
+  /// another.
   PRODSTREAM_ERROR = 1,
   /// A null pointer, a negative count or the like. Nothing was done, and the job can go on.
   PRODSTREAM_INVALID_ARGUMENT = 2,
@@ -97,6 +98,7 @@ typedef struct prodstream_round_options {
   /// any factor for a log_product or a sum. A weight of 0 leaves its factor out.
   const double* weights;
   int64_t total_width;  ///< Unless it is 0, refuse to run if the widths do not add up to it.
+  int random;  ///< For serve: the factors differ from call to call, so no point is compared.
 } prodstream_round_options;
 
 /// The number of states of a stream that ends where it is closed.
@@ -134,6 +136,7 @@ typedef struct prodstream_job_options {
   /// Any other options of prodstream-aggregator, word by word.
   const char* const* arguments;
   int64_t argument_count;
+  int quiet;  ///< Only warnings and errors are logged.
 } prodstream_job_options;
 
 /// A stream in brief, the same on every worker. It skips NaN states.

@@ -19,6 +19,9 @@ class Link;
 class Rounds;
 }  // namespace detail
 
+class Model;
+struct ModelInputs;
+
 struct AggregatorInfo {
   int rank = -1;  ///< In the communicator that the Job was given; -1 if none was launched.
   std::string host;
@@ -28,8 +31,10 @@ struct AggregatorInfo {
 /// A worker's place in a job. Make one after MPI_Init, and use it from one thread at a time: two
 /// at once end the job.
 ///
-/// While it lives, an uncaught exception ends the whole job with its message. Unless the program
-/// handles SIGUSR1 itself, the process ignores it from here on, so that the aggregator can stop.
+/// A failure ends the job, and its finished states are stored. If all workers can be told, each
+/// one's call throws an Error, and another job may follow. Otherwise every process is ended, as it
+/// is by an exception that nobody catches. Until the job is over, SIGUSR1 stops it and does not
+/// kill a worker.
 class PRODSTREAM_API Job {
  public:
   /// Collective over `comm`, which is MPI_COMM_WORLD if an aggregator is launched. If none is, the
@@ -79,7 +84,7 @@ class PRODSTREAM_API Job {
 
   /// Collective. The first worker gets a Server at once. The others evaluate its points until it
   /// stops, and then get one that is false. `terms` writes rows of this rank's `width`; an
-  /// exception from it ends the job.
+  /// exception from it fails the call on every worker.
   [[nodiscard]] Server serve(std::int64_t width, Terms terms, const RoundOptions& options = {});
 
   /// Waits until the results file is written. Collective; call it before MPI_Finalize.
@@ -94,5 +99,9 @@ class PRODSTREAM_API Job {
   std::shared_ptr<detail::Link> link_;
   std::unique_ptr<detail::Rounds> rounds_;
 };
+
+/// The run_model of model.hpp, on the ranks of `comm` alone.
+PRODSTREAM_API void run_model(MPI_Comm comm, Model& model, const ModelInputs& inputs,
+                              const JobOptions& options = {});
 
 }  // namespace prodstream

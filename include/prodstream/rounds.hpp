@@ -26,6 +26,8 @@ struct RoundOptions {
   /// any factor for a log_product or a sum. A weight of 0 leaves its factor out.
   std::vector<double> weights = {};
   std::optional<std::int64_t> total_width = {};  ///< Refuse to run unless the widths add up to it.
+  /// For serve: the factors differ from call to call, so no point is evaluated again and compared.
+  bool random = false;
 };
 
 /// The points that the first worker wants evaluated. Each is the parameters of one state.
@@ -48,7 +50,7 @@ class PRODSTREAM_API Server {
  public:
   explicit Server(std::unique_ptr<detail::Service> service);
   Server(Server&&) noexcept;
-  /// Stops, or ends the job if an exception is unwinding.
+  /// Stops. If an exception is unwinding, the other workers get an Error from Job::serve.
   ~Server();
 
   explicit operator bool() const { return service_ != nullptr; }
@@ -58,7 +60,8 @@ class PRODSTREAM_API Server {
   /// The whole results of `count` points, which lie one after another.
   [[nodiscard]] Results operator()(std::span<const double> points, std::int64_t count);
 
-  /// Lets the other workers return from Job::serve. The Server is false afterwards.
+  /// Lets the other workers return from Job::serve. The Server is false afterwards. It throws an
+  /// Error if the terms have changed on this worker alone.
   void stop();
 
  private:

@@ -1,27 +1,36 @@
 #pragma once
 
-// The job that a program's models share, from its first run_model until MPI ends.
+// The job that a communicator's scans share, from its first run_model until it or MPI ends.
 
-#include <string>
+#include <memory>
 
 #include "worker/job/link.hpp"
 
 namespace prodstream::detail {
 
-/// Starts MPI unless it is running, and joins the job unless an earlier model has. Without a
-/// launched aggregator, options that name another output finish that job and start the next.
-Link& join_model_job(AggregatorOptions options);
+struct ModelJob;
 
-/// Ends a job of one process after a failure, with its finished states stored. Its Link is gone
-/// afterwards, and the next model starts a new job.
-void give_up_model_job(std::string cause);
+/// One call's hold on its job.
+class ModelCall {
+ public:
+  /// Collective over `comm`. A null one stands for this process alone. So does MPI_COMM_WORLD in a
+  /// process that is no rank of a launch, and MPI is then left as it is. Otherwise MPI is started
+  /// unless it runs already, and is finalized when the process exits.
+  ModelCall(MPI_Comm comm, AggregatorOptions options);
+  ModelCall(const ModelCall&) = delete;
+  ModelCall& operator=(const ModelCall&) = delete;
+  ~ModelCall();
 
-/// The `wanted` name, which must be new. Without one it is "scan" for the job's first stream, and
-/// the model's name for a later one, numbered if that is taken.
-std::string free_stream_name(const std::string& wanted, const std::string& model);
-void take_stream_name(const std::string& name);
+  /// Joins the job. If the last one has failed, or a hosted one has another output, the next
+  /// begins.
+  Link& join();
+  /// The scan is stored, and a later one may add to its file.
+  void closed(const protocol::Closed& closed);
 
-/// Call it after each model. If MPI was started here, the process then finalizes it as it exits.
-void leave_model_job();
+ private:
+  MPI_Comm comm_;
+  AggregatorOptions options_;
+  std::shared_ptr<ModelJob> job_;
+};
 
 }  // namespace prodstream::detail

@@ -30,11 +30,11 @@ PieceWorker::PieceWorker(Link& link, Computer& computer, const protocol::Open& s
   computer.meanwhile = [this] { sender_.send_written(); };
 }
 
-void PieceWorker::run() {
+protocol::Closed PieceWorker::run() {
   while (!closed_) {
     std::optional<protocol::Assignment> piece;
     const auto answered = [&] {
-      closed_ = closed_ || link_.take<protocol::Closed>().has_value();
+      if (!closed_) closed_ = link_.take<protocol::Closed>();
       if (!closed_ && !retired_ && !piece) piece = link_.take<protocol::Assignment>();
       return closed_ || piece.has_value();
     };
@@ -45,6 +45,7 @@ void PieceWorker::run() {
   link_.send(protocol::Left{});
   link_.stream_closed();
   link_.flush();
+  return *closed_;
 }
 
 void PieceWorker::compute(const protocol::Assignment& piece) {
@@ -101,7 +102,7 @@ bool PieceWorker::keep_in_touch(double call_seconds) {
     // The host serves all who are waiting, but leaves itself time to compute.
     for (int round = 0; link_.progress() && link_.hosts() && round < 256; ++round) continue;
     touched_at_ = now();
-    closed_ = link_.take<protocol::Closed>().has_value();
+    closed_ = link_.take<protocol::Closed>();
   }
   return !closed_ && !retired_;
 }

@@ -10,7 +10,7 @@ namespace prodstream::detail {
 class PieceWorker {
  public:
   PieceWorker(Link& link, Computer& computer, const protocol::Open& stream);
-  void run();
+  protocol::Closed run();
 
  private:
   void compute(const protocol::Assignment& piece);
@@ -28,7 +28,7 @@ class PieceWorker {
   double touched_at_ = 0;
   int long_calls_ = 0;  ///< One alone may be the model's start-up.
   bool retired_ = false;
-  bool closed_ = false;
+  std::optional<protocol::Closed> closed_;
 };
 
 }  // namespace prodstream::detail

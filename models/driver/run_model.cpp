@@ -1,5 +1,6 @@
 #include "models/driver/run_model.hpp"
 
+#include <csignal>
 #include <cstdlib>
 
 #include "common/mpi/launcher.hpp"
@@ -7,6 +8,8 @@
 #include "models/driver/evaluator.hpp"
 #include "models/driver/model_job.hpp"
 #include "models/driver/piece_worker.hpp"
+#include "prodstream/prodstream.hpp"
+#include "worker/job/peers.hpp"
 
 namespace prodstream {
 namespace detail {
@@ -22,30 +25,20 @@ class Scan {
         stream_(describe(model, command)),
         computer_(make_computer(model, command)) {}
 
-  /// Computes the first state, so that a mistake in the model shows before the stream is open.
-  void rehearse() {
-    if (stream_.info.states == 0) return;
-    computer_->load(0);
-    computer_->compute(
-        {0, 1},
-        *OwnedRing(protocol::shard_shape(stream_.info, stream_.fold, stream_.shards, 0), 0, 1));
-  }
-
-  void run() {
-    take_stream_name(stream_.info.name);
-    PieceWorker(link_, *computer_, stream_).run();
-  }
+  protocol::Closed run() { return PieceWorker(link_, *computer_, stream_).run(); }
 
  private:
   [[nodiscard]] protocol::Open describe(const Model& model, const ModelCommand& command) const {
-    protocol::Open stream{.info = {.name = free_stream_name(command.stream, model.name()),
-                                   .key = command.key,
-                                   .model = model.name(),
-                                   .data = data_.digest()},
-                          .fold = command.fold,
-                          .random = command.random || model.random()};
+    protocol::Open stream{
+        .info = {.name = command.stream.empty() ? "scan" : command.stream,
+                 .key = command.key,
+                 .model = model.name(),
+                 .data = data_.digest()},
+        .fold = command.fold,
+        .random = command.random || model.random(),
+        .scan = {!command.stream.empty(), command.aggregator.resume, command.aggregator.overwrite}};
     space_.describe(stream.info);
-    stream.shards = data_.choose_shards(stream.info.states, mpi::size_of(link_.peers()));
+    stream.shards = data_.choose_shards(stream.info.states, worker_count(link_));
     describe_outputs(model, data_.rows(), stream.shards, stream.info);
     validate(stream.info);
     return stream;
@@ -70,70 +63,76 @@ class Scan {
 
 }  // namespace
 
-int run_command(Model& model, const std::vector<std::string>& words, const ModelCommand& given,
-                const JobOptions& options, bool may_throw) {
-  survive_stop_signal();
-  // Among other ranks a mistake is told only after the handshake, so that it is told once and ends
-  // the whole job.
+std::optional<protocol::Closed> run_command(Model& model, const ModelRequest& request) {
+  const StopSignal during_start(SIGUSR1, StopSignal::Catch::always);
+  // A mistake is told only after the handshake, so that all workers learn of it and it is told
+  // once.
   std::optional<ModelCommand> command;
   std::string mistake;
   try {
-    command = parse_model_command(model, words, given);
-    if (!command) return mpi::call_off_launch(EXIT_SUCCESS);
-    command->aggregator = command->aggregator.over(parse_job_options(options));
+    command = parse_model_command(model, request.words, request.given);
+    if (!command) return mpi::call_off_launch(EXIT_SUCCESS), std::nullopt;
+    command->aggregator = command->aggregator.over(parse_job_options(request.options));
   } catch (const std::exception& error) {
-    if (!may_throw && !mpi::has_company()) {
-      fmt::print(stderr, "prodstream: error: {}\n", printable(error.what()));
-      return EXIT_FAILURE;
-    }
     command.reset();
     mistake = error.what();
   }
-
   AggregatorOptions aggregator = command ? command->aggregator : AggregatorOptions();
   // A formula's GPU is its worker's, and the aggregator's node may have none.
   if (dynamic_cast<FoldingModel*>(&model) != nullptr && aggregator.device != "cpu") {
     aggregator.device.clear();
   }
-  aggregator.throws_failure = may_throw;
-  Link& link = join_model_job(aggregator);
-  may_throw &= link.roster().hosted() && link.roster().workers().size() == 1;
-  bool started = false;
+
+  ModelCall call(request.comm, std::move(aggregator));
+  Link& link = call.join();
+  bool concerns_others = !link.roster().alone();
   try {
     const Entry entry(link);
     if (!command) throw Error(mistake);
     Scan scan(link, model, *command);
-    if (may_throw && command->on_error == OnError::stop) scan.rehearse();
-    started = true;
-    scan.run();
+    concerns_others = true;
+    const protocol::Closed closed = scan.run();
+    call.closed(closed);
+    return closed;
   } catch (const std::exception& error) {
     const std::string cause =
         dynamic_cast<const std::bad_alloc*>(&error) != nullptr
             ? "it ran out of memory; give it more, or split its data with --shards"
             : error.what();
-    if (!may_throw || (started && !link.options().throws_failure)) link.abort(cause);
-    if (started) give_up_model_job(cause);
-    leave_model_job();
+    if (!concerns_others) throw Error(cause);
+    link.ending().report(cause, Ending::Others::are_in_this_call);
+    link.ending().require_active("run_model");
     throw;
   }
-  leave_model_job();
-  return EXIT_SUCCESS;
 }
 
 }  // namespace detail
 
 int run_model(Model& model, int argc, const char* const* argv) {
-  return detail::run_command(model, {argv, argv + argc}, {}, {}, false);
+  try {
+    detail::run_command(model, {.words = {argv, argv + argc}});
+    return EXIT_SUCCESS;
+  } catch (const Error& error) {
+    if (dynamic_cast<const detail::JobFailure*>(&error) == nullptr)
+      detail::print_error(error.what());
+    detail::count_unreturned_failure();  // A main() may drop the status.
+    return EXIT_FAILURE;
+  }
 }
 
-void run_model(Model& model, const ModelInputs& inputs, const JobOptions& options) {
+void run_model(MPI_Comm comm, Model& model, const ModelInputs& inputs, const JobOptions& options) {
+  if (comm == MPI_COMM_NULL) detail::fail("run_model got MPI_COMM_NULL for its communicator");
   std::vector<std::string> words = inputs.arguments;
   words.insert(words.begin(), model.name());
   const detail::ModelCommand given{.data_arrays = detail::arrays_of(inputs.data),
                                    .grid = inputs.grid,
                                    .state_arrays = detail::arrays_of(inputs.states),
                                    .stream = inputs.name};
-  detail::run_command(model, words, given, options, true);
+  detail::run_command(model, {comm, words, given, options});
+}
+
+void run_model(Model& model, const ModelInputs& inputs, const JobOptions& options) {
+  run_model(MPI_COMM_WORLD, model, inputs, options);
 }
 
 }  // namespace prodstream

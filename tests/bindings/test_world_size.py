@@ -49,46 +49,30 @@ def test_each_fortran_interface():
     "imports",
     [
         "import prodstream, mpi4py.MPI as MPI",
-        "import mpi4py.MPI as MPI, prodstream",
         "import mpi4py; mpi4py.rc(initialize=False, finalize=True); "
         "import mpi4py.MPI as MPI, prodstream; MPI.Init()",
     ],
 )
-def test_python_in_either_order_of_imports(imports):
+def test_python_that_imports_prodstream_before_mpi_starts(imports):
     script = imports + "; {}; prodstream.Job(MPI.COMM_WORLD).dot([1], [1]); print('done')"
     harmless = script.format("MPI.COMM_WORLD.rank")
     assert "done" in run((2, sys.executable, "-c", harmless), AGGREGATOR).stdout
     assert_refused(sys.executable, "-c", script.format("MPI.COMM_WORLD.Get_size()"))
 
 
-LATE_IMPORT = """
-from mpi4py import MPI
-{}
-import prodstream
-prodstream.Job(MPI.COMM_WORLD).dot([1], [1]); print("done")
-"""
-
-
-@pytest.mark.parametrize(
-    "question", ["x = [1, 2][:: MPI.COMM_WORLD.size]", "comm = MPI.COMM_WORLD; comm.Get_size()"]
-)
-def test_python_before_the_import(question):
-    assert_refused(sys.executable, "-c", LATE_IMPORT.format(question))
-
-
-def test_python_in_a_module_that_was_imported_earlier(tmp_path):
-    (tmp_path / "parallel.py").write_text("from mpi4py import MPI; nprocs = MPI.COMM_WORLD.size")
-    path = f"import sys; sys.path.append({str(tmp_path)!r}); import parallel"
-    assert_refused(sys.executable, "-B", "-c", LATE_IMPORT.format(path))
-
-
-def test_other_sizes_before_the_import_are_not_blamed():
-    script = LATE_IMPORT.format("batch_size = 3; comm = MPI.COMM_SELF; comm.size")
-    assert "done" in run((2, sys.executable, "-c", script), AGGREGATOR).stdout
+def test_python_that_imports_it_later_has_to_give_a_total_width():
+    script = "import mpi4py.MPI as MPI, prodstream; prodstream.Job(MPI.COMM_WORLD).dot([1], [1]{})"
+    job = run((2, sys.executable, "-c", script.format("")), AGGREGATOR, check=False, timeout=30)
+    assert job.returncode != 0 and "import it before mpi4py.MPI" in job.stderr
+    assert "MPI_COMM_WORLD" in job.stderr
+    run((2, sys.executable, "-c", script.format(", total_width=2")), AGGREGATOR)
+    run((2, sys.executable, "-c", script.format("")))
 
 
 def test_the_worlds_rank_is_refused_where_the_aggregator_has_shifted_it():
-    workers = (2, sys.executable, "-c", LATE_IMPORT.format("MPI.COMM_WORLD.rank"))
+    script = "import prodstream, mpi4py.MPI as MPI; MPI.COMM_WORLD.rank; "
+    script += "prodstream.Job(MPI.COMM_WORLD).dot([1], [1]); print('done')"
+    workers = (2, sys.executable, "-c", script)
     assert "done" in run(workers, AGGREGATOR).stdout
     job = run(AGGREGATOR, workers, check=False, timeout=30)
     assert job.returncode != 0 and "Put the aggregator last" in job.stderr

@@ -8,7 +8,7 @@ import pytest
 
 import exact
 import stored
-from faulty import SMALL_BLOCKS, aggregator, pushers, synthetic, until_stored
+from faulty import SMALL_BLOCKS, aggregator, assert_one_message, pushers, synthetic, until_stored
 from running import Running, cpu_seconds, peak_memory
 
 MIB = 1 << 20
@@ -54,9 +54,21 @@ def test_a_stalled_model_workers_work_goes_to_others(output, whole):
     with Running(workers, aggregator(output), cwd=output.parent) as job:
         until_stored(job, output, 500)
         job.signal(1, signal.SIGSTOP)
+        job.until(lambda: "the results are stored" in job.log())
+        assert job.events("stall")[-1]["ranks"] == [1] and stored.complete(output)
+        job.signal(1, signal.SIGCONT)
         ended = job.wait()
         assert ended.returncode == 0, ended.stderr
-        assert {tuple(entry["ranks"]) for entry in job.events("stall")} == {(1,)}
+    stored.assert_same(output, whole(synthetic(1, *model)))
+
+
+def test_a_worker_that_stays_silent_past_the_patience_ends_the_job(output, whole):
+    model = ("--count", 20_000, "--shards", 2)
+    workers = synthetic(3, *model, "--delay-us", 150)
+    with Running(workers, aggregator(output, "--patience", 1), cwd=output.parent) as job:
+        until_stored(job, output, 500)
+        job.signal(1, signal.SIGSTOP)
+        assert_one_message(job.wait(), "^rank 1 stayed silent .* The results are stored")
     stored.assert_same(output, whole(synthetic(1, *model)))
 
 

@@ -89,7 +89,8 @@ class Checks {
         rows[2 * point + 1] = points[point].back();
       }
     };
-    const RoundOptions options{.outputs = {{"first", 1, Op::log_product}, {"last", 1, Op::sum}}};
+    const RoundOptions options{.outputs = {{"first", 1, Op::log_product}, {"last", 1, Op::sum}},
+                               .random = true};
     if (Server loglike = job_.serve(2, terms, options)) {
       expect(rank_ == 0 && loglike(Doubles{-1000, 7}) == -1000.0 * ranks_);
       expect(loglike({}, 0).results.empty());

@@ -6,18 +6,19 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <tuple>
 
+#include "common/mpi/handles.hpp"
 #include "worker/guards/redirect.hpp"
 
 namespace prodstream::detail {
 
-/// Gets the name of an MPI function that is about to be called on MPI_COMM_WORLD.
-using OnWorld = void(const char* function);
+/// Gets the name of an MPI function that is about to be called, and its communicator.
+using OnCall = void(const char* function, MPI_Comm comm);
 
 /// The hooks of one MPI function, whose argument `Comm` is the communicator.
-template <OnWorld* Tell, auto Function, std::size_t Comm, class = decltype(Function)>
+template <OnCall* Tell, auto Function, std::size_t Comm, class = decltype(Function)>
 class Watch;
 
-template <OnWorld* Tell, auto Function, std::size_t Comm, class... Args>
+template <OnCall* Tell, auto Function, std::size_t Comm, class... Args>
 class Watch<Tell, Function, Comm, int (*)(Args...)> {
  public:
   /// Adds those for C and for each Fortran interface. Fortran passes the `Lengths` of texts last.
@@ -36,17 +37,17 @@ class Watch<Tell, Function, Comm, int (*)(Args...)> {
  private:
   /// Fortran passes every argument's address, and mpi_f08's MPI_Comm holds just the handle.
   template <class>
-  using Address = MPI_Fint*;
+  using Address = int*;
 
   static int c_hook(Args... args) {
-    if (std::get<Comm>(std::tie(args...)) == MPI_COMM_WORLD) Tell(name);
+    Tell(name, std::get<Comm>(std::tie(args...)));
     return reinterpret_cast<decltype(&c_hook)>(c_original.load())(args...);
   }
 
   template <int Entry, class... Lengths>
-  static void fortran_hook(Address<Args>... args, MPI_Fint* error, Lengths... lengths) {
-    if (MPI_Comm_f2c(*std::get<Comm>(std::tie(args...))) == MPI_COMM_WORLD) Tell(name);
-    using Original = void (*)(Address<Args>..., MPI_Fint*, Lengths...);
+  static void fortran_hook(Address<Args>... args, int* error, Lengths... lengths) {
+    Tell(name, mpi::from_handle(*std::get<Comm>(std::tie(args...))));
+    using Original = void (*)(Address<Args>..., int*, Lengths...);
     reinterpret_cast<Original>(fortran_originals[Entry].load())(args..., error, lengths...);
   }
 

@@ -15,7 +15,8 @@ void watch_world_questions();
 /// The calls so far were not the program's own.
 void forget_world_questions();
 
-/// Ends the job if a launched aggregator has changed an answer. For calls without a total_width.
+/// Ends the job if a launched aggregator has changed an answer, or may have. For calls without a
+/// total_width.
 void refuse_if_world_misled(Link& link);
 
 }  // namespace prodstream::detail

@@ -1,167 +1,169 @@
-// The ways in which a worker leaves its job.
+#include "worker/job/ending.hpp"
 
-#include <cstdlib>
-#include <exception>
-#include <utility>
+#include <csignal>
 
 #include "common/mpi/launcher.hpp"
-#include "common/stop_signals.hpp"
-#include "common/text.hpp"
-#include "worker/job/host.hpp"
+#include "worker/job/connect.hpp"
 #include "worker/job/link.hpp"
 
 namespace prodstream::detail {
 namespace {
 
-/// The link that an uncaught exception ends, and the handler that was there before ours.
-Link* terminating_link = nullptr;
-std::terminate_handler earlier_terminate = nullptr;
-
-/// How long a failed rank leaves the aggregator to write a large results file.
-constexpr double storing_seconds = 600;
-/// How long it waits for a first answer from a host, which may sit in a barrier.
-constexpr double host_seconds = 3;
+/// The most time that a failing worker spends on passing its finished states on.
+constexpr double sending_seconds = 0.3;
 
 }  // namespace
 
-void survive_stop_signal() {
-  // A handler that was set after ours may call ours, so only the first call chains one.
-  static bool first = true;
-  using enum StopSignal::Catch;
-  StopSignal(SIGUSR1, std::exchange(first, false) ? always : unless_handled).release();
-}
-
-void Link::install_hooks() {
-  // MPI_Finalize deletes MPI_COMM_SELF's attributes first, while MPI still works.
-  mpi::check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &finalize_hook_, nullptr));
-  mpi::check(MPI_Comm_set_attr(MPI_COMM_SELF, finalize_hook_, this));
-  if (terminating_link == nullptr) {
-    terminating_link = this;
-    earlier_terminate = std::set_terminate(on_terminate);
-  }
-}
-
-Link::~Link() {
-  if (terminating_link == this) {
-    terminating_link = nullptr;
-    if (std::get_terminate() == on_terminate) std::set_terminate(earlier_terminate);
-  }
-  // After a failure the program may still print its own message. Its MPI_Finalize must not wait
-  // for ranks that wait for this one, so the hook stays, with no link, and ends the job then.
-  const bool failed = failure_.has_value();
-  if (failed && host_ && aggregator_knows_) std::ignore = host_.release();  // It ends the process.
-  if (failed) mpi::Communicator::abandon_all();
-  if (!mpi::running()) return;
-  if (failed && !aggregator_knows_) {
-    fmt::print(stderr, "prodstream: error: rank {}: {}\n", roster_.rank(), printable(*failure_));
-  }
-  failure_.reset();
-  phase_ = Phase::finished;
-  MPI_Comm_delete_attr(MPI_COMM_SELF, finalize_hook_);
-  if (failed) MPI_Comm_set_attr(MPI_COMM_SELF, finalize_hook_, nullptr);
-  MPI_Comm_free_keyval(&finalize_hook_);
-}
-
-int Link::on_finalize(MPI_Comm /*comm*/, int /*key*/, void* link, void* /*extra*/) {
-  auto* self = static_cast<Link*>(link);
-  if (self == nullptr) {
-    std::fflush(nullptr);
-    sleep_for(2);  // An aggregator ends the job first, with the status that fits.
-    mpi::abort_job(EXIT_FAILURE);
-  }
-  try {
-    self->finish();
-  } catch (const std::exception& error) {
-    self->abort(error.what());
-  }
-  return MPI_SUCCESS;
-}
-
-void Link::on_terminate() {
-  Link* link = terminating_link;
-  if (link != nullptr && link->phase_ != Phase::finished && link->turnstile_.at_home() &&
-      std::current_exception()) {
+Ending::Ending(Link& link) : link_(link) {
+  finalize_hook_.emplace([this] {
     try {
-      throw;
-    } catch (const Error& error) {
-      link->abort(error.what());
+      if (!over()) finish();
     } catch (const std::exception& error) {
-      link->abort(fmt::format("uncaught exception: {}", error.what()));
-    } catch (...) {
-      link->abort("uncaught exception");
+      report_unreturned(error.what());
     }
-  }
-  earlier_terminate();
+    if (aborting()) mpi::abort_job(abort_status_);
+  });
 }
 
-bool Link::finish_within(double seconds) {
-  if (phase_ == Phase::finished) return true;
+void Ending::hold_process() {
+  // The old ones go last, so that a signal which has come is not forgotten.
+  const std::list<StopSignal> earlier = std::exchange(signals_, {});
+  signals_.emplace_back(SIGUSR1, StopSignal::Catch::always);
+  if (link_.hosts()) {
+    signals_.emplace_back(SIGTERM, StopSignal::Catch::unless_handled);
+    signals_.emplace_back(SIGINT, StopSignal::Catch::unless_handled);
+  }
+  if (terminate_hook_) return;
+  terminate_hook_.emplace([this](std::string_view cause) {
+    if (!link_.inherited()) abort(std::string(cause));
+  });
+}
+
+void Ending::release_process() {
+  signals_.clear();
+  terminate_hook_.reset();
+}
+
+void Ending::refuse(std::string_view call) {
+  if (std::exchange(unreturned_, false)) count_unreturned_failure(-1);
+  if (failure_) throw JobFailure(*failure_);
+  fail("rank {}: {} was called after the job finished", link_.roster().rank(), call);
+}
+
+bool Ending::finish_within(double seconds) {
   if (failure_) refuse("finish");
-  if (phase_ == Phase::working) {
-    if (!settle(seconds)) return false;
-    if (open_stream_) {
-      fail_job("finished while stream '{}' was open; close it first", *open_stream_);
-    }
-    if (!served() && roster_.rank() == roster_.server()) host_ = host_nothing(roster_);
-    if (notices_) notices_->announce("finish");
-    send(protocol::Finish{});
+  if (over()) return true;
+  if (active()) {
+    if (!link_.settle_streams(seconds)) return false;
+    link_.notices().announce("finish");
+    link_.send(protocol::Finish{});
     phase_ = Phase::finishing;
   }
-  std::optional<protocol::Finished> finished;
-  const auto answered = [&] {
-    return (finished = take<protocol::Finished>()) || take<protocol::Finishing>();
+  std::optional<protocol::Finished> last_reply;
+  const auto concluded = [&] {
+    return last_reply || (last_reply = link_.take<protocol::Finished>());
   };
-  if (!wait_until(answered, seconds)) return false;
-  if (!finished) finished = await<protocol::Finished>(HUGE_VAL);
-  finalize_may_hang_ = finished && finished->finalize_may_hang;
-  wait_until([&] { return sends_in_flight() == 0 && (!host_ || host_->answered()); });
-  if (notices_) wait_until([&] { return notices_->poll(), notices_->settled(); });
-  phase_ = Phase::finished;
-  host_.reset();
+  const auto all_have_asked = [&] { return concluded() || link_.take<protocol::Finishing>(); };
+  if (!link_.wait_until(all_have_asked, seconds)) return false;
+  link_.wait_until(concluded);
+  const protocol::Finished finished = last_reply.value_or(protocol::Finished{});
+  if (finished.abort_status != 0) mpi::abort_job(finished.abort_status);
+  link_.wait_until([&] { return link_.notices().poll(), link_.notices().settled(); });
+  conclude(finished);
   return true;
 }
 
-void Link::leave() noexcept {
+void Ending::leave() noexcept {
   try {
-    if (!finish_within(leaving_seconds)) until_finalize_ = shared_from_this();
+    if (!finish_within(leaving_seconds)) until_finalize_ = link_.shared_from_this();
   } catch (const std::exception& error) {
-    report_failure(error.what());
+    report_unreturned(error.what());
   }
 }
 
-void Link::report_failure(std::string cause) noexcept {
-  if (failure_) return;
-  failure_ = std::move(cause);
-  if (phase_ == Phase::finished || !served() || !mpi::running()) return;
+void Ending::report(const std::string& cause, Others others) noexcept {
+  if (failure_ || over()) return;
+  const Roster& roster = link_.roster();
+  phase_ = Phase::failing;
+  failure_ = fmt::format("rank {}: {}", roster.rank(), cause);
   try {
-    send(protocol::Failure{*failure_, stream_ != nullptr ? stream_->flush() : -1});
-    aggregator_knows_ =
-        await<protocol::Finishing>(roster_.hosted() && !host_ ? host_seconds : storing_seconds) &&
-        await<protocol::Stored>(storing_seconds);
-    if (aggregator_knows_) return;
+    link_.send(protocol::Failure{cause, link_.flush_stream(), others});
+    // A host answers only inside its own calls, and may sit in a barrier.
+    const bool may_never_answer = roster.hosted() && others != Others::are_in_this_call;
+    const double seconds =
+        may_never_answer ? answer_seconds : link_.options().patience_or_default();
+    link_.wait_until([&] { return heard_; }, seconds);
   } catch (const Error&) {
-    aggregator_died_ = true;
+    heard_ = false;
   }
-  // This rank has to speak for itself.
-  *failure_ += fmt::format(  // NOLINT(bugprone-unchecked-optional-access): set above.
-      "; the aggregator, rank {}, is gone or silent, and --resume goes on from its journal",
-      roster_.server());
+  heard_ ? acknowledge() : give_up_on_aggregator();
 }
 
-void Link::abort(std::string cause) noexcept {
-  report_failure(std::move(cause));
-  std::fflush(nullptr);
-  // Let the aggregator end the job, or else rank 0: a mistake made by all is then told once.
-  const bool first = roster_.rank() == roster_.workers().front();
-  sleep_for(aggregator_knows_ ? 5 : first || served() ? 0 : 2);
-  abort_world(fmt::format("rank {}: {}", roster_.rank(), failure_.value_or("")));
+void Ending::report_unreturned(const std::string& cause) noexcept {
+  report(cause);
+  if (!std::exchange(unreturned_, true)) count_unreturned_failure();
 }
 
-void abort_world(std::string_view cause) noexcept {
-  fmt::print(stderr, "prodstream: error: {}\n", printable(cause));
-  std::fflush(nullptr);
-  sleep_for(0.3);  // Open MPI 5 drops output that it has not passed on when the abort comes.
-  mpi::abort_job(EXIT_FAILURE);
+void Ending::report_failed_call(const std::string& cause) noexcept {
+  if (link_.roster().workers().size() > 1) report(cause, Others::are_in_this_call);
+}
+
+void Ending::hear(const protocol::Failed& failed) {
+  failure_ = failed.cause;
+  heard_ = true;
+  if (std::exchange(phase_, Phase::failing) == Phase::failing) return;
+  acknowledge();
+  refuse({});
+}
+
+void Ending::lose_aggregator() {
+  if (phase_ == Phase::failing) fail("it has lost its aggregator");
+  fail_job("it has lost its aggregator");
+}
+
+void Ending::acknowledge() noexcept try {
+  link_.wait_until([&] { return !link_.drain_stream() && link_.sends_in_flight() == 0; },
+                   sending_seconds);
+  link_.stream_closed();
+  conclude(link_.ask<protocol::Finished>(protocol::Acknowledge{}));
+} catch (const Error&) {
+  give_up_on_aggregator();
+}
+
+void Ending::give_up_on_aggregator() noexcept {
+  const Roster& roster = link_.roster();
+  const std::string cause = failure_.value_or("");
+  print_error(!link_.served() ? cause
+                              : fmt::format("{}; the aggregator, rank {}, is gone or silent, and "
+                                            "--resume goes on from its journal",
+                                            cause, roster.server()));
+  conclude({exit_status::failed});
+}
+
+void Ending::conclude(const protocol::Finished& last_reply) {
+  abort_status_ = last_reply.abort_status;
+  finalize_may_hang_ = last_reply.finalize_may_hang;
+  if (!aborting()) link_.wait_until([&] { return link_.all_sent(); });
+  phase_ = Phase::over;
+  link_.stream_closed();
+  link_.close();
+  if (aborting()) {
+    until_finalize_ =
+        link_.shared_from_this();  // It may host the aggregator that ends the process.
+    return abort_soon(abort_status_);
+  }
+  signals_.clear();
+  // The Error of a failed job may yet go uncaught, and the other ranks then have to be ended.
+  if (!failure_) terminate_hook_.reset();
+  if (failure_ && !link_.roster().hosted()) aggregator_awaits_next_job();
+}
+
+void Ending::abort(const std::string& cause) noexcept {
+  const bool logged = !over() || (failure_ && (cause.find(*failure_) != std::string::npos ||
+                                               failure_->find(cause) != std::string::npos));
+  report(cause, Others::are_aborted);
+  if (!logged) print_error(fmt::format("rank {}: {}", link_.roster().rank(), cause));
+  mpi::abort_job(aborting() ? abort_status_ : exit_status::failed);
 }
 
 }  // namespace prodstream::detail

@@ -5,49 +5,14 @@
 #include "common/fail.hpp"
 #include "common/stop_signals.hpp"
 #include "worker/job/companion.hpp"
+#include "worker/job/process_hooks.hpp"
 
 namespace prodstream::detail {
-namespace {
 
-class NoAggregator : public HostedAggregator {
- public:
-  explicit NoAggregator(const Roster& roster)
-      : roster_(roster),
-        inbox_(roster.comm(), MPI_ANY_SOURCE, protocol::request_tag),
-        outbox_(roster.comm(), protocol::reply_tag) {}
+Host::Host(const Roster& roster, const AggregatorOptions& options)
+    : roster_(roster), options_(options), switchboard_(roster) {}
 
-  bool pump() override {
-    outbox_.poll();
-    return inbox_.poll([&](int rank, const Bytes& message) {
-      const protocol::Request request = protocol::decode_request(message);
-      if (std::holds_alternative<protocol::Note>(request)) return;
-      if (!std::holds_alternative<protocol::Finish>(request)) {
-        fail(
-            "rank {} opened a stream while rank {} finished the job; all workers must make the "
-            "same calls",
-            rank, roster_.rank());
-      }
-      if (++callers_ < roster_.workers().size()) return;
-      for (const int worker : roster_.workers()) {
-        outbox_.send(worker, protocol::encode(protocol::Finished{}));
-      }
-    });
-  }
-
-  [[nodiscard]] std::int64_t delivered() const override { return 0; }
-  [[nodiscard]] bool answered() override { return outbox_.in_flight() == 0; }
-
- private:
-  const Roster& roster_;
-  mpi::Inbox inbox_;
-  mpi::Outbox outbox_;
-  std::size_t callers_ = 0;
-};
-
-}  // namespace
-
-std::unique_ptr<HostedAggregator> host_aggregator(const Roster& roster,
-                                                  const AggregatorOptions& options) {
+void Host::start_aggregator() {
   void* entry = companion_symbol(PRODSTREAM_AGGREGATOR_LIBRARY, host_entry_name);
   if (entry == nullptr) {
     fail(
@@ -55,12 +20,55 @@ std::unique_ptr<HostedAggregator> host_aggregator(const Roster& roster,
         "prodstream-aggregator on this node, or launch one like this: {}",
         dlerror(), launch_line);
   }
-  return std::unique_ptr<HostedAggregator>(
-      reinterpret_cast<HostEntry*>(entry)(roster, options, StopSignal::received));
+  switchboard_.replay();
+  aggregator_.reset(
+      reinterpret_cast<HostEntry*>(entry)({roster_, switchboard_, StopSignal::received}, options_));
 }
 
-std::unique_ptr<HostedAggregator> host_nothing(const Roster& roster) {
-  return std::make_unique<NoAggregator>(roster);
+bool Host::pump() {
+  if (aggregator_) return aggregator_->pump();
+  const bool worked =
+      switchboard_.receive([this](int worker, const auto& request, const Bytes& message) {
+        receive(worker, request, message);
+      });
+  if (failure_) {
+    failure_->tell_others();
+    if (const auto returns = failure_->error_returns())
+      conclude(*returns ? 0 : exit_status::failed);
+  } else if (finishing_ranks_.size() == roster_.workers().size()) {
+    conclude(0);
+  } else if (opening_rank_ && !finishing_ranks_.empty()) {
+    fail_job(fmt::format("rank {} opened a stream while rank {} finished the job; all workers must "
+                         "make the same calls",
+                         *opening_rank_, finishing_ranks_.front()),
+             protocol::Others::may_be_elsewhere);
+  }
+  switchboard_.send();
+  return worked;
+}
+
+void Host::receive(int worker, const protocol::Request& request, const Bytes& message) {
+  const int rank = roster_.workers()[worker];
+  if (const auto* failure = std::get_if<protocol::Failure>(&request)) {
+    fail_job(fmt::format("rank {}: {}", rank, failure->cause), failure->others)
+        .report(worker, failure->others);
+  } else if (failure_) {
+    if (std::holds_alternative<protocol::Acknowledge>(request)) failure_->acknowledge(worker);
+  } else {
+    if (std::holds_alternative<protocol::Finish>(request)) finishing_ranks_.push_back(rank);
+    if (std::holds_alternative<protocol::Open>(request)) opening_rank_ = rank;
+    switchboard_.hold(worker, message);
+  }
+}
+
+FailureHandshake& Host::fail_job(const std::string& cause, protocol::Others others) {
+  if (failure_) return *failure_;
+  print_error(cause);
+  return failure_.emplace(roster_, switchboard_, cause, others, options_.patience_or_default());
+}
+
+void Host::conclude(int abort_status) {
+  if (!std::exchange(concluded_, true)) switchboard_.reply_to_all(protocol::Finished{abort_status});
 }
 
 }  // namespace prodstream::detail

@@ -1,4 +1,5 @@
 #include "prodstream/prodstream.hpp"
+#include "worker/job/connect.hpp"
 #include "worker/job/link.hpp"
 #include "worker/rounds/rounds.hpp"
 #include "worker/stream/push_stream.hpp"
@@ -7,17 +8,28 @@ namespace prodstream {
 
 using namespace detail;
 
+namespace {
+
+MPI_Comm required(MPI_Comm comm) {
+  if (comm != MPI_COMM_NULL) return comm;
+  fail(
+      "make a prodstream::Job between MPI_Init and MPI_Finalize, on a communicator that is not "
+      "null");
+}
+
+}  // namespace
+
 Job::Job(MPI_Comm comm, const JobOptions& options)
-    : link_(connect(comm, Role::worker, parse_job_options(options))),
+    : link_(connect(required(comm), Role::worker, parse_job_options(options))),
       rounds_(std::make_unique<Rounds>(*link_)) {}
 Job::Job(Job&&) noexcept = default;
 
 Job::~Job() {
-  if (!link_ || !link_->active()) return;
+  if (!link_ || link_->inherited() || !link_->ending().active()) return;
   if (std::uncaught_exceptions() > 0) {
-    link_->report_failure("an exception was thrown out of the scope of its prodstream::Job");
+    link_->ending().report("an exception was thrown out of the scope of its prodstream::Job");
   } else {
-    link_->leave();
+    link_->ending().leave();
   }
 }
 
@@ -27,7 +39,7 @@ AggregatorInfo Job::aggregator() const {
   const int rank = link_->roster().aggregator();
   if (rank < 0) return {};
   const Entry entry(*link_);
-  link_->require_active("aggregator");
+  link_->ending().require_active("aggregator");
   return {rank, link_->roster().host(rank),
           link_->ask<protocol::Description>(protocol::Describe{}).gpu};
 }
@@ -36,7 +48,7 @@ int Job::local_rank() const { return link_->roster().local_rank(); }
 
 void Job::log(std::string_view text) {
   const Entry entry(*link_);
-  link_->require_active("log");
+  link_->ending().require_active("log");
   if (!link_->served()) return;
   link_->send(protocol::Note{std::string(text)});
   link_->progress();
@@ -49,9 +61,12 @@ Stream Job::open(const StreamOptions& options) {
 
 void Job::finish() {
   const Entry entry(*link_);
-  link_->finish();
+  link_->ending().finish();
 }
 
-void Job::abort(std::string_view cause) { link_->abort(std::string(cause)); }
+void Job::abort(std::string_view cause) {
+  if (link_->inherited()) abort_world(cause);
+  link_->ending().abort(std::string(cause));
+}
 
 }  // namespace prodstream

@@ -2,53 +2,45 @@
 
 #include <filesystem>
 
+#include "common/mpi/launcher.hpp"
 #include "common/transport/frame.hpp"
-#include "worker/guards/world_collectives.hpp"
-#include "worker/job/check.hpp"
-#include "worker/job/host.hpp"
 
 namespace prodstream::detail {
+namespace {
 
-std::shared_ptr<Link> connect(MPI_Comm comm, Role role, AggregatorOptions options) {
-  if (!mpi::running()) fail("make a prodstream::Job between MPI_Init and MPI_Finalize");
-  survive_stop_signal();
-  static bool met_aggregator = false;
-  if (met_aggregator && mpi::size_of(comm) == mpi::size_of(MPI_COMM_WORLD)) {
-    fail(
-        "this program has had its prodstream::Job, and the aggregator serves only one; make one "
-        "Job, and open several streams on it");
+mpi::Communicator join_peers(const Roster& roster) {
+  if (!roster.problem().empty()) {
+    if (roster.hosted()) throw Error(roster.problem());
+    mpi::await_abort(exit_status::failed);
   }
-  auto link = std::make_shared<Link>(comm, role, std::move(options));
-  if (!link->roster().hosted()) {
-    met_aggregator = true;
-    if (comm == MPI_COMM_WORLD) refuse_world_collectives(link);
-  }
-  return link;
+  mpi::Communicator peers;
+  if (roster.workers().size() == 1) return peers;
+  mpi::check(PMPI_Comm_dup(roster.worker_comm(), peers.out()));
+  mpi::check(MPI_Comm_set_errhandler(peers.get(), MPI_ERRORS_RETURN));
+  return peers;
 }
+
+}  // namespace
 
 Link::Link(MPI_Comm comm, Role role, AggregatorOptions options)
     : roster_(comm, {.role = role}),
       options_(std::move(options)),
-      outbox_(roster_.comm(), protocol::request_tag),
-      inbox_(roster_.comm(), roster_.server(), protocol::reply_tag) {
-  if (!roster_.problem().empty()) {
-    if (roster_.hosted()) abort(roster_.problem());
-    sleep_for(5);  // The aggregator says so once, and ends the job.
-    throw Error(roster_.problem());
-  }
+      peers_(join_peers(roster_)),
+      outbox_(roster_.requests()),
+      inbox_(roster_.replies(), roster_.server()),
+      // A model's workers take no rounds.
+      notices_(role == Role::worker ? peers() : MPI_COMM_NULL, roster_.rank()) {
   if (roster_.hosted() && !options_.output.empty()) {
     // The program may change its folder before its first stream.
     options_.output = std::filesystem::absolute(options_.output);
   }
-  mpi::check(MPI_Comm_dup(roster_.worker_comm(), peers_.out()));
-  mpi::check(MPI_Comm_set_errhandler(peers_.get(), MPI_ERRORS_RETURN));
-  if (role == Role::worker) notices_ = std::make_unique<Notices>(peers(), roster_.rank());
-  if (!roster_.hosted() && roster_.rank() == roster_.workers().front()) {
+  if (roster_.rank() != roster_.workers().front()) return;
+  if (roster_.hosted()) {
+    host_ = std::make_unique<Host>(roster_, options_);
+  } else {
     send(protocol::Start{options_});
-    wait_until([&] { return sends_in_flight() == 0; });
+    poll_until([&] { return outbox_.poll(), sends_in_flight() == 0; });
   }
-  if (roster_.checking()) take_part_in_check(*this);
-  install_hooks();
 }
 
 void Link::send(const protocol::Request& request) {
@@ -62,7 +54,7 @@ void Link::send_frame(const protocol::Frame& header, const Ring& ring) {
 }
 
 bool Link::progress() {
-  if (phase_ == Phase::finished) return false;
+  if (ending_.over()) return false;
   bool worked = host_ && host_->pump();
   outbox_.poll();
   worked |= inbox_.poll([&](int /*rank*/, Bytes& message) {
@@ -73,14 +65,15 @@ bool Link::progress() {
     replies_.emplace_back(std::move(reply), has_body ? std::move(message) : Bytes());
   });
   for (const int rank : inbox_.deaths()) aggregator_died_ |= rank == roster_.server();
-  if (aggregator_died_) fail("it has lost its aggregator");
+  if (aggregator_died_) ending_.lose_aggregator();
+  if (const auto failed = take<protocol::Failed>()) ending_.hear(*failed);
   return worked;
 }
 
 bool Link::wait_until(const std::function<bool()>& done, double seconds) {
   const double deadline = now() + seconds;
   for (Backoff backoff; !done();) {
-    const bool drained = stream_ != nullptr && stream_->drain();
+    const bool drained = drain_stream();
     if (progress() || drained) {
       backoff = {};
     } else {
@@ -92,38 +85,41 @@ bool Link::wait_until(const std::function<bool()>& done, double seconds) {
 }
 
 void Link::flush() {
-  wait_until([&] { return sends_in_flight() == 0 && (!host_ || host_->answered()); }, 1);
+  wait_until([&] { return all_sent(); }, 1);
 }
 
-void Link::refuse(std::string_view call) const {
-  if (failure_) fail("rank {}: {}", roster_.rank(), *failure_);
-  fail("rank {}: {} was called after the job finished", roster_.rank(), call);
+bool Link::complete_deferred_close(double seconds) {
+  const auto resume = std::exchange(deferred_, nullptr);
+  if (!resume || resume(seconds)) return true;
+  deferred_ = resume;
+  return false;
 }
 
-/// Completes a close that a destructor began. Returns false if `seconds` pass first.
-bool Link::settle(double seconds) {
-  if (deferred_ && !deferred_(seconds)) return false;
-  deferred_ = nullptr;
+bool Link::settle_streams(double seconds) {
+  if (!complete_deferred_close(seconds)) return false;
+  if (open_stream_)
+    ending_.fail_job("finished while stream '{}' was open; close it first", *open_stream_);
   return true;
 }
 
 protocol::Opened Link::open(protocol::Open request) {
-  require_active("open");
-  settle(HUGE_VAL);
+  ending_.require_active("open");
+  complete_deferred_close(HUGE_VAL);
   if (open_stream_) {
-    fail_job("opened stream '{}' while '{}' was still open; close that first", request.info.name,
-             *open_stream_);
+    ending_.fail_job("opened stream '{}' while '{}' was still open; close that first",
+                     request.info.name, *open_stream_);
   }
-  if (!served() && roster_.rank() == roster_.server()) {
+  if (host_ && !hosts()) {
     try {
-      host_ = host_aggregator(roster_, options_);
+      host_->start_aggregator();
     } catch (const Error& error) {
-      abort(error.what());
+      ending_.fail_job("{}", error.what());
     }
+    ending_.hold_process();
   }
   if (request.shards == 0) request.rings_id = memory_.offer(roster_, streams_);
   ++streams_;
-  if (notices_) notices_->announce("open");
+  notices_.announce("open");
   send(request);
   // Short waits do not sleep. A GPU could do a whole scan during one pause of a long wait.
   const double seconds = request.uses_gpu ? 100e-6 : HUGE_VAL;
@@ -133,11 +129,9 @@ protocol::Opened Link::open(protocol::Open request) {
   return *opened;
 }
 
-void Link::give_up(std::string cause) {
-  report_failure(std::move(cause));
-  failure_.reset();
-  phase_ = Phase::finished;
-  mpi::Communicator::abandon_all();
+void Link::close() {
+  if (ending_.failed()) peers_.abandon();  // A collective may be left half done.
+  if (ending_.aborting()) return roster_.abandon();
   host_.reset();
 }
 

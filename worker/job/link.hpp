@@ -8,51 +8,51 @@
 
 #include "common/clock.hpp"
 #include "common/fail.hpp"
-#include "common/hosting.hpp"
 #include "common/mpi/inbox.hpp"
 #include "common/mpi/outbox.hpp"
 #include "common/protocol.hpp"
+#include "worker/job/ending.hpp"
+#include "worker/job/host.hpp"
 #include "worker/job/notices.hpp"
 #include "worker/job/turnstile.hpp"
 #include "worker/stream/ring_memory.hpp"
 
 namespace prodstream::detail {
 
-/// A worker's line to the aggregator: requests and replies (link.cpp), and the ways in which a job
-/// ends (ending.cpp).
+/// A worker's line to the aggregator: its requests and replies, and the stream that is open.
 class Link : public std::enable_shared_from_this<Link> {
  public:
-  /// Does the handshake. Under --check it takes part in the check and exits the process.
+  /// Does the handshake; see connect().
   Link(MPI_Comm comm, Role role, AggregatorOptions options);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
-  ~Link();
+  ~Link() = default;
 
   [[nodiscard]] const Roster& roster() const { return roster_; }
-  /// A private communicator of the workers.
+  /// A private communicator of the workers; null if there is only one.
   [[nodiscard]] MPI_Comm peers() const { return peers_.get(); }
   [[nodiscard]] const AggregatorOptions& options() const { return options_; }
   RingMemory& memory() { return memory_; }
-  Notices& notices() { return *notices_; }
+  Notices& notices() { return notices_; }
   Turnstile& turnstile() { return turnstile_; }
+  Ending& ending() { return ending_; }
 
-  /// Whether requests can still be made: the job has neither finished nor failed.
-  [[nodiscard]] bool active() const { return phase_ == Phase::working && !failure_; }
-  void require_active(std::string_view call) const {
-    if (!active()) refuse(call);
-  }
+  /// Whether this process is a forked child of the one that joined. It must leave the job alone.
+  [[nodiscard]] bool inherited() const { return forks_ != mpi::forks(); }
   /// Whether there is an aggregator yet. A hosted one starts with the first stream.
   [[nodiscard]] bool served() const { return !roster_.hosted() || streams_ > 0; }
   /// Whether it is in this process.
-  [[nodiscard]] bool hosts() const { return host_ != nullptr; }
+  [[nodiscard]] bool hosts() const { return host_ && host_->has_aggregator(); }
   [[nodiscard]] std::int64_t delivered() const { return host_->delivered(); }
 
   // Messages. No send waits.
   void send(const protocol::Request& request);
   void send_frame(const protocol::Frame& header, const Ring& ring);
   [[nodiscard]] std::size_t sends_in_flight() const { return outbox_.in_flight(); }
+  /// Whether all messages have left, a hosted aggregator's too.
+  [[nodiscard]] bool all_sent() { return sends_in_flight() == 0 && (!host_ || host_->answered()); }
   /// Moves MPI on, and a hosted aggregator. Every long wait calls it. Returns whether it found
-  /// work.
+  /// work, and throws an Error if the job has failed elsewhere.
   bool progress();
 
   /// The oldest reply of this kind that has come, if any, and on request its whole message.
@@ -109,57 +109,31 @@ class Link : public std::enable_shared_from_this<Link> {
   /// Passes an open stream's finished states on, now and then, while the program takes rounds.
   void tend_stream();
 
-  // Endings.
-
-  /// How long a destructor waits for the other ranks. They may never come: its own may be leaving
-  /// main after an error, and then the launcher has to see it exit.
-  static constexpr double leaving_seconds = 3;
+  /// As those of the OpenStream, if there is one.
+  std::int64_t flush_stream() { return stream_ != nullptr ? stream_->flush() : -1; }
+  bool drain_stream() { return stream_ != nullptr && stream_->drain(); }
   /// Leaves a close that a destructor began to the next collective call. `resume` waits for so many
   /// seconds, and returns whether the stream has closed.
   void defer(std::function<bool(double seconds)> resume) { deferred_ = std::move(resume); }
+  /// Before the job finishes. Returns false if `seconds` pass first, and fails if a stream is open.
+  bool settle_streams(double seconds);
 
-  void finish() { finish_within(HUGE_VAL); }
-  /// Finishes, or else leaves that to MPI_Finalize.
-  void leave() noexcept;
-  [[nodiscard]] bool finalize_may_hang() const { return finalize_may_hang_; }
-
-  /// Tells the aggregator that this rank cannot go on, and waits until the finished states are
-  /// stored. The job ends a moment later. Only the first report counts.
-  void report_failure(std::string cause) noexcept;
-
-  /// Reports a failure and throws it.
-  template <class... Args>
-  [[noreturn]] void fail_job(fmt::format_string<Args...> format, Args&&... args) {
-    const std::string cause = fmt::format(format, std::forward<Args>(args)...);
-    report_failure(cause);
-    fail("rank {}: {}", roster_.rank(), cause);
-  }
-
-  /// Reports a failure that the process outlives, under AggregatorOptions::throws_failure. The
-  /// job is over afterwards.
-  void give_up(std::string cause);
-  /// Reports a failure and waits for the end.
-  [[noreturn]] void abort(std::string cause) noexcept;
+  /// For the Ending: there will be no more messages.
+  void close();
 
  private:
-  enum class Phase { working, finishing, finished };
+  bool complete_deferred_close(double seconds);
 
-  [[noreturn]] void refuse(std::string_view call) const;
-  bool settle(double seconds);
-  bool finish_within(double seconds);
-  void install_hooks();
-  static int on_finalize(MPI_Comm, int, void* link, void*);
-  static void on_terminate();
-
+  int forks_ = mpi::forks();
   Roster roster_;
   AggregatorOptions options_;
   mpi::Communicator peers_;
   mpi::Outbox outbox_;
   mpi::Inbox inbox_;
   std::deque<std::pair<protocol::Reply, Bytes>> replies_;
-  std::unique_ptr<HostedAggregator> host_;
+  std::unique_ptr<Host> host_;
   RingMemory memory_;
-  std::unique_ptr<Notices> notices_;  ///< A model's worker takes no rounds, and has none.
+  Notices notices_;
   Turnstile turnstile_;
 
   std::int64_t streams_ = 0;
@@ -167,20 +141,20 @@ class Link : public std::enable_shared_from_this<Link> {
   OpenStream* stream_ = nullptr;
   double tended_at_ = 0;
   std::function<bool(double)> deferred_;
-
-  Phase phase_ = Phase::working;
-  std::shared_ptr<Link> until_finalize_;  ///< Itself, if finishing is left to MPI_Finalize.
-  int finalize_hook_ = MPI_KEYVAL_INVALID;
-  std::optional<std::string> failure_;
-  bool aggregator_knows_ = false;
   bool aggregator_died_ = false;
-  bool finalize_may_hang_ = false;
+  Ending ending_{*this};
 };
 
-/// Stands at the top of each public call, so that two threads cannot be inside one job.
+/// Stands at the top of each public call, so that neither two threads nor a forked child can be
+/// inside one job.
 class Entry {
  public:
-  explicit Entry(Link& link) : turnstile_(link.turnstile()), as_home_(turnstile_.enter()) {}
+  explicit Entry(Link& link) : turnstile_(link.turnstile()) {
+    if (link.inherited()) [[unlikely]] {
+      fail("this process was forked from the one that made the job, and cannot use it");
+    }
+    as_home_ = turnstile_.enter();
+  }
   Entry(const Entry&) = delete;
   Entry& operator=(const Entry&) = delete;
   ~Entry() { turnstile_.leave(as_home_); }
@@ -189,14 +163,5 @@ class Entry {
   Turnstile& turnstile_;
   bool as_home_;
 };
-
-/// Joins a job. Throws an Error if MPI is not running, or a launched aggregator has had its job.
-std::shared_ptr<Link> connect(MPI_Comm comm, Role role, AggregatorOptions options);
-
-/// Prints the cause and ends every rank, with no word to an aggregator.
-[[noreturn]] void abort_world(std::string_view cause) noexcept;
-
-/// Makes the process survive SIGUSR1, and keeps the signal for an aggregator that it hosts later.
-void survive_stop_signal();
 
 }  // namespace prodstream::detail

@@ -9,11 +9,13 @@ constexpr int notice_tag = 1;
 
 Notices::Notices(MPI_Comm peers, int rank)
     : rank_(rank),
-      next_((mpi::rank_in(peers) + 1) % mpi::size_of(peers)),
-      outbox_(peers, notice_tag),
-      inbox_(peers, MPI_ANY_SOURCE, notice_tag) {}
+      next_(peers == MPI_COMM_NULL ? MPI_PROC_NULL
+                                   : (mpi::rank_in(peers) + 1) % mpi::size_of(peers)),
+      outbox_({peers, notice_tag}),
+      inbox_({peers, notice_tag}, MPI_ANY_SOURCE) {}
 
 void Notices::announce(std::string_view call) {
+  if (next_ == MPI_PROC_NULL) return;
   Notice notice{.rank = rank_, .steps = steps_};
   call.copy(notice.call, sizeof notice.call - 1);
   Bytes message = outbox_.blank();

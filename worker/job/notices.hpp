@@ -20,6 +20,7 @@ class Notices {
     std::uint64_t steps;
   };
 
+  /// With a null communicator it sends and hears none.
   Notices(MPI_Comm peers, int rank);
 
   /// This worker begins a step of a round. Returns how many it has begun.

@@ -33,7 +33,7 @@ std::string both_sides(const std::string& one, const std::string& other) {
 }  // namespace
 
 const char* name_of(Kind kind) {
-  constexpr std::array names{"allreduce", "dot", "serve", "serve"};
+  constexpr std::array names{"allreduce", "dot", "serve", "serve", "serve"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -10,7 +10,13 @@
 namespace prodstream::detail::rounds {
 
 /// A `serve` takes two rounds in turn: the points, and then their rows.
-enum class Kind : std::uint8_t { allreduce, dot, points, serve };
+enum class Kind : std::uint8_t {
+  allreduce,
+  dot,
+  points,
+  serve,
+  own_rows,  ///< No collective: the results of this worker's served rows alone.
+};
 
 /// The call as users know it.
 const char* name_of(Kind kind);

@@ -25,7 +25,7 @@ void Rounds::allreduce(Kind kind, const DeviceRows& rows, const RoundOptions& op
     rows.reader->encode(rows, encoding,
                         [&](Range run, const Ring& from) { copy_states(from, run, *folded); });
   } catch (const Error& error) {
-    link_.fail_job("cannot {}: {}", name_of(kind), error.what());
+    link_.ending().fail_call("cannot {}: {}", name_of(kind), error.what());
   }
   reduce_rows(steps(call), call, plan, {.folded = &*folded}, results);
 }

@@ -27,7 +27,7 @@ Introduction introduce(const Roster& roster, int memory_id) {
 }  // namespace
 
 Group::Group(const Roster& roster, Waiter& waiter) {
-  const int self = mpi::rank_in(waiter.comm());
+  const int self = roster.worker_of(roster.rank());
   const std::vector<int>& members = *std::ranges::find_if(
       roster.groups(), [&](const auto& group) { return std::ranges::count(group, self) > 0; });
   if (self == members.front() && members.size() > 1) {
@@ -37,7 +37,7 @@ Group::Group(const Roster& roster, Waiter& waiter) {
   mpi::Transfer gathered(roster.workers().size() * sizeof(Introduction));
   const std::span all(gathered.as<Introduction>(), roster.workers().size());
   all[self] = introduce(roster, memory_.id());
-  gathered.gather(sizeof(Introduction), waiter.comm());
+  if (all.size() > 1) gathered.gather(sizeof(Introduction), waiter.comm());
   waiter.until([&] { return gathered.done(); });
   if (std::ranges::count(all, all[self].place, &Introduction::place) <= all[self].cores) {
     waiter.has_own_core();

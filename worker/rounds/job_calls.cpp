@@ -34,7 +34,8 @@ std::vector<double> Job::dot(std::span<const double> matrix, std::int64_t rows,
 }
 
 Server Job::serve(std::int64_t width, Terms terms, const RoundOptions& options) {
-  return Server(Service::start(*rounds_, width, std::move(terms), options));
+  return Server(
+      Service::start(*rounds_, rows_written_by(*rounds_, std::move(terms), width), options));
 }
 
 }  // namespace prodstream

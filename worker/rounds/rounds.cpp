@@ -31,7 +31,7 @@ bool same_rows(const RoundOptions& one, const RoundOptions& other) {
 Rounds::Rounds(Link& link) : link_(link), waiter_(link) { watch_world_questions(); }
 
 Call Rounds::begin(Kind kind) {
-  link_.require_active(name_of(kind));
+  link_.ending().require_active(name_of(kind));
   link_.tend_stream();
   return {.rank = link_.roster().rank(), .kind = kind};
 }
@@ -42,14 +42,14 @@ rounds::Steps& Rounds::steps(const Call& call) {
   try {
     return steps_.emplace(link_, waiter_);
   } catch (const Error& error) {
-    link_.require_active(name_of(call.kind));
-    link_.fail_job("{}", error.what());
+    link_.ending().fail_call("{}", error.what());
   }
 }
 
 std::int64_t Rounds::checked_total(Kind kind, std::optional<std::int64_t> total_width) {
   if (!total_width) refuse_if_world_misled(link_);
-  if (total_width.value_or(0) < 0) link_.fail_job("{} got a negative total_width", name_of(kind));
+  if (total_width.value_or(0) < 0)
+    link_.ending().fail_call("{} got a negative total_width", name_of(kind));
   return total_width.value_or(Call::unchecked);
 }
 
@@ -60,28 +60,30 @@ const RowPlan& Rounds::plan_for(Kind kind, const RoundOptions& options, std::int
   try {
     return plan_.emplace(options, width);
   } catch (const Error& error) {
-    link_.fail_job("cannot {}: {}", name_of(kind), error.what());
+    link_.ending().fail_call("cannot {}: {}", name_of(kind), error.what());
   }
 }
 
 void Rounds::check_powers(std::span<const std::int64_t> powers, std::int64_t states, Op op) {
   if (std::ssize(powers) != states) {
-    link_.fail_job("allreduce got {} powers of two with {} rows", powers.size(), states);
+    link_.ending().fail_call("allreduce got {} powers of two with {} rows", powers.size(), states);
   }
   const std::int64_t limit =
       op == Op::product ? limits::row_power(std::ssize(link_.roster().workers())) : 0;
   for (const std::int64_t power : powers) {
     if (power >= -limit && power <= limit) continue;
-    if (limit == 0) link_.fail_job("powers of two go with a product, not a {}", name_of(op));
-    link_.fail_job("the power of two {} is past the limit of {} either way", power, limit);
+    if (limit == 0)
+      link_.ending().fail_call("powers of two go with a product, not a {}", name_of(op));
+    link_.ending().fail_call("the power of two {} is past the limit of {} either way", power,
+                             limit);
   }
 }
 
 std::int64_t Rounds::results_for(Kind kind, std::int64_t states, const RoundOptions& options) {
   const std::int64_t outputs = std::max<std::int64_t>(std::ssize(options.outputs), 1);
   if (states < 0 || states > limits::gathered_states / outputs) {
-    link_.fail_job("{} takes from 0 to {} states, not {}", name_of(kind),
-                   limits::gathered_states / outputs, states);
+    link_.ending().fail_call("{} takes from 0 to {} states, not {}", name_of(kind),
+                             limits::gathered_states / outputs, states);
   }
   return states * outputs;
 }
@@ -107,8 +109,8 @@ void Rounds::allreduce(Kind kind, std::span<const double> rows, std::int64_t sta
   call.states = states;
   call.width = empty ? RowPlan::implied_width(options) : std::ssize(rows) / states;
   if (call.width * states != std::ssize(rows)) {
-    link_.fail_job("{} got {} factors, which are not {} whole rows", name_of(kind), rows.size(),
-                   states);
+    link_.ending().fail_call("{} got {} factors, which are not {} whole rows", name_of(kind),
+                             rows.size(), states);
   }
   const RowPlan& plan = describe(call, options, powers);
   const bool scaled = plan.parts().front().op == Op::product && !powers.empty();
@@ -143,10 +145,12 @@ void Rounds::dot(std::span<const double> matrix, std::span<const double> vector,
   call.width = std::ssize(vector);
   if (matrix.size() != products.size() * vector.size()) {
     if (call.states == 1) {
-      link_.fail_job("dot got vectors of {} and {} elements", matrix.size(), vector.size());
+      link_.ending().fail_call("dot got vectors of {} and {} elements", matrix.size(),
+                               vector.size());
     }
-    link_.fail_job("dot got a matrix of {} elements, which are not {} rows of the vector's {}",
-                   matrix.size(), call.states, call.width);
+    link_.ending().fail_call(
+        "dot got a matrix of {} elements, which are not {} rows of the vector's {}", matrix.size(),
+        call.states, call.width);
   }
   call.total_width = checked_total(Kind::dot, total_width);
   reduce_dots(steps(call), call, matrix.data(), vector.data(), products.data());

@@ -11,7 +11,8 @@
 
 namespace prodstream::detail {
 
-/// Reductions among the workers alone. Each call is collective, and misuse ends the job.
+/// Reductions among the workers alone. Each call is collective, and misuse fails it on every
+/// worker.
 class Rounds {
  public:
   /// Collective. The shared memory is made at the first round.

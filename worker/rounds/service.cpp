@@ -4,62 +4,178 @@
 #include <cmath>
 
 #include "common/limits.hpp"
+#include "common/number/agreement.hpp"
+#include "worker/guards/collectives.hpp"
+#include "worker/job/peers.hpp"
 
 namespace prodstream {
 namespace detail {
+namespace {
 
-Service::Service(Rounds& rounds, std::int64_t width, Terms terms, RoundOptions options)
-    : rounds_(rounds), width_(width), terms_(std::move(terms)), options_(std::move(options)) {
+using rounds::Kind;
+
+/// While it lives the other workers are at work too, so the terms may make collectives.
+class AllAtWork {
+ public:
+  explicit AllAtWork(Link& link) : link_(link) { set_waiting_workers(nullptr); }
+  AllAtWork(const AllAtWork&) = delete;
+  AllAtWork& operator=(const AllAtWork&) = delete;
+  ~AllAtWork() { set_waiting_workers(worker_count(link_) > 1 ? &link_ : nullptr); }
+
+ private:
+  Link& link_;
+};
+
+}  // namespace
+
+RowSource rows_written_by(Rounds& rounds, Terms terms, std::int64_t width) {
   if (width < 0 || width > limits::width) {
-    rounds_.link().fail_job("serve takes a width from 0 to {}, not {}", limits::width, width);
+    rounds.link().ending().fail_call("serve takes a width from 0 to {}, not {}", limits::width,
+                                     width);
   }
+  return [terms = std::move(terms), width,
+          rows = std::vector<double>()](const Points& points) mutable {
+    rows.assign(points.count * width, __builtin_nan(""));  // What is never written must show.
+    terms(points, rows);
+    return ServedRows{rows};
+  };
 }
 
-std::unique_ptr<Service> Service::start(Rounds& rounds, std::int64_t width, Terms terms,
-                                        RoundOptions options) {
-  auto service = std::make_unique<Service>(rounds, width, std::move(terms), std::move(options));
-  if (mpi::rank_in(rounds.link().peers()) == 0) return service;
-  while (const std::optional<Points> points = rounds.receive_points()) service->reduce(*points);
-  return nullptr;
+Service::Service(Rounds& rounds, RowSource source, RoundOptions options)
+    : rounds_(rounds), source_(std::move(source)), options_(std::move(options)) {}
+
+Service::~Service() { set_waiting_workers(nullptr); }
+
+std::unique_ptr<Service> Service::start(Rounds& rounds, RowSource source, RoundOptions options) {
+  Link& link = rounds.link();
+  link.ending().require_active("serve");
+  auto service = std::make_unique<Service>(rounds, std::move(source), std::move(options));
+  if (worker_index(link) > 0) {
+    while (const std::optional<Points> points = rounds.receive_points()) {
+      service->take_rows(*points);
+      service->reduce(Kind::serve, points->count, service->results_);
+    }
+    return nullptr;
+  }
+  if (!service->options_.random) {
+    service->audit_.emplace(service->options_, worker_count(link),
+                            [leader = service.get()](auto point, bool latest) {
+                              return leader->sample(point, latest);
+                            });
+  }
+  if (worker_count(link) > 1) {
+    watch_collectives();
+    set_waiting_workers(&link);
+  }
+  return service;
 }
 
-std::vector<Result> Service::evaluate(std::span<const double> values, std::int64_t count) {
-  rounds_.results_for(rounds::Kind::serve, count, options_);
+const std::vector<Result>& Service::evaluate(std::span<const double> values, std::int64_t count) {
+  const AllAtWork working(link_);
+  rounds_.results_for(Kind::serve, count, options_);
   const Points points{count, count == 0 ? 0 : std::ssize(values) / count, values};
   if (count * points.dimension != std::ssize(values)) {
-    rounds_.link().fail_job("serve got {} values, which are not {} whole points", values.size(),
-                            count);
+    link_.ending().fail_call("serve got {} values, which are not {} whole points", values.size(),
+                             count);
   }
-  rounds_.send_points(points);
-  return reduce(points);
+  if (one_by_one_ && count > 1) {
+    evaluate_one_by_one(points);
+  } else {
+    evaluate_together(points, results_);
+  }
+  if (!audit_ || !audit_->due(points, results_)) return results_;
+  const ServeAudit::Finding finding = audit_->check(points, results_);
+  if (finding == ServeAudit::Finding::sound) return results_;
+  constexpr std::string_view cause =
+      "the function given to serve gives a point another value in a batch than alone, so it mixes "
+      "the points. Look for a sum, a mean or an any() without axis=1, or for shapes (n,) and (n, "
+      "1) that meet";
+  if (finding == ServeAudit::Finding::mixed_all_along) {
+    link_.ending().fail_call("{}. Earlier values may be wrong", cause);
+  }
+  fmt::print(stderr, "prodstream: warning: {}. It now gets one point at a time\n", cause);
+  one_by_one_ = true;
+  evaluate_one_by_one(points);
+  return results_;
 }
 
-std::vector<Result> Service::reduce(const Points& points) {
-  // An exception must not reach an optimiser that would catch it and go on alone.
+void Service::evaluate_together(const Points& points, std::vector<Result>& results) {
+  if (worker_count(link_) > 1) rounds_.send_points(points);
+  take_rows(points);
+  reduce(Kind::serve, points.count, results);
+}
+
+void Service::evaluate_one_by_one(const Points& points) {
+  results_.resize(rounds_.results_for(Kind::serve, points.count, options_));
+  std::vector<Result> outputs;
+  for (std::int64_t point = 0; point < points.count; ++point) {
+    evaluate_together({1, points.dimension, points[point]}, outputs);
+    for (std::size_t output = 0; output < outputs.size(); ++output) {
+      results_[output * points.count + point] = outputs[output];
+    }
+  }
+}
+
+ServeAudit::Sample Service::sample(std::span<const double> point, bool latest) {
+  ServeAudit::Sample made{.point = {point.begin(), point.end()}};
+  if (latest) {
+    made.results = results_;
+  } else {
+    evaluate_together({1, std::ssize(point), point}, made.results);
+  }
+  reduce(Kind::own_rows, 1, made.own_results);
+  const DeviceRows* on_device = rows_.on_device;
+  made.own_factors = on_device != nullptr ? on_device->width : std::ssize(rows_.factors);
+  // Rows that are out of sight are taken for floats, which have the wider tolerance.
+  made.bits =
+      rows_.factors.empty() ? std::numeric_limits<float>::digits : significant_bits(rows_.factors);
+  return made;
+}
+
+void Service::take_rows(const Points& points) {
+  link_.ending().require_active("serve");
   try {
-    rows_.resize(points.count * width_);
-    terms_(points, rows_);
+    rows_ = source_(points);
   } catch (const std::exception& error) {
-    rounds_.link().abort(fmt::format("the function given to serve failed: {}", error.what()));
+    link_.ending().fail_call("the function given to serve failed: {}", error.what());
   } catch (...) {
-    rounds_.link().abort("the function given to serve threw an exception");
+    link_.ending().fail_call("the function given to serve threw an exception");
   }
-  return rounds_.allreduce(rounds::Kind::serve, rows_, points.count, options_);
 }
 
-void Service::stop() { rounds_.send_points(std::nullopt); }
+void Service::reduce(Kind kind, std::int64_t count, std::vector<Result>& results) {
+  results.resize(rounds_.results_for(kind, count, options_));
+  if (rows_.on_device != nullptr) {
+    rounds_.allreduce(kind, *rows_.on_device, options_, {}, results.data());
+  } else {
+    rounds_.allreduce(kind, rows_.factors, count, options_, {}, results.data());
+  }
+}
+
+void Service::stop() {
+  set_waiting_workers(nullptr);
+  if (worker_count(link_) == 1) return;
+  if (audit_ && audit_->changed_on_first_worker()) {
+    link_.ending().fail_call(
+        "the function given to serve has changed on the first worker alone, so its values mixed "
+        "two "
+        "functions. The other workers never see a variable that is set inside serve: make it part "
+        "of the point, "
+        "or serve once for each value. If the function is random, say so with the option random");
+  }
+  rounds_.send_points(std::nullopt);
+}
 
 void Service::leave() noexcept {
-  Link& link = rounds_.link();
-  if (!link.active()) return;
+  if (link_.inherited() || !link_.ending().active()) return;
   if (std::uncaught_exceptions() > exceptions_at_start_) {
-    link.report_failure("an exception was thrown out of the scope of its prodstream::Server");
-    return;
+    return link_.ending().report_failed_call(
+        "an exception was thrown out of the scope of its prodstream::Server");
   }
   try {
     stop();
   } catch (const std::exception& error) {
-    link.report_failure(error.what());
+    link_.ending().report_unreturned(error.what());
   }
 }
 
@@ -91,7 +207,7 @@ detail::Service& Server::service() const {
 }
 
 double Server::operator()(std::span<const double> point) {
-  const std::vector<Result> results = service().evaluate(point, 1);
+  const std::vector<Result>& results = service().evaluate(point, 1);
   std::vector<double> values(results.size());
   detail::served_values(service().options(), 1, results.data(), values.data());
   return values.front();

@@ -21,12 +21,17 @@ Steps::Steps(Link& link, Waiter& waiter)
 }
 
 void Steps::take(const Call& call, Reduction& reduction) {
+  Common& own = *reinterpret_cast<Common*>(scratch_.data());
+  if (call.kind == Kind::own_rows) {
+    reduction.fill(own.parcel);
+    reduction.round(own.parcel, 0, reduction.values(), own.results);
+    return reduction.take(own.results);
+  }
   const Agreement agreement = meet(call, reduction);
   if (one_group_) require(agreement);
 
   const std::int64_t values = reduction.values();
   if (one_group_ && (group_.size() == 1 || values * group_.size() <= few_values)) {
-    Common& own = *reinterpret_cast<Common*>(scratch_.data());
     reduction.round(merged(reduction, 0, values, own.parcel), 0, values, own.results);
     reduction.take(own.results);
     return;
@@ -47,10 +52,11 @@ void Steps::await(const Stamp& stamp) const {
 
 void Steps::require(const Agreement& agreement) const {
   const Call& all = agreement.first;
-  if (!agreement.holds()) link_.fail_job("{}", disagreement(all, agreement.other));
+  if (!agreement.holds()) link_.ending().fail_job("{}", disagreement(all, agreement.other));
   if (all.total_width != Call::unchecked && all.total_width != all.width && all.states > 0) {
-    link_.fail_job("the widths in {} add up to {} over {} ranks, but its total_width is {}",
-                   name_of(all.kind), all.width, link_.roster().workers().size(), all.total_width);
+    link_.ending().fail_call(
+        "the widths in {} add up to {} over {} ranks, but its total_width is {}", name_of(all.kind),
+        all.width, link_.roster().workers().size(), all.total_width);
   }
 }
 

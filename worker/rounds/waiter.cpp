@@ -4,7 +4,13 @@
 
 namespace prodstream::detail::rounds {
 
-Waiter::Waiter(Link& link) : link_(link) { mpi::check(MPI_Comm_dup(link.peers(), comm_.out())); }
+Waiter::Waiter(Link& link) : link_(link) {
+  if (link.peers() != MPI_COMM_NULL) mpi::check(PMPI_Comm_dup(link.peers(), comm_.out()));
+}
+
+Waiter::~Waiter() {
+  if (link_.ending().failed()) comm_.abandon();  // A round may be left half done.
+}
 
 void Waiter::pause(double& idle_since, double& looked) {
   // A yield may give a whole time slice to some other program.
@@ -19,7 +25,7 @@ void Waiter::pause(double& idle_since, double& looked) {
     if (link_.progress()) idle_since = time;
     link_.notices().poll();
     if (const Notices::Notice* stray = link_.notices().stray()) {
-      link_.fail_job("{}", disagreement(call_, stray->rank, stray->call));
+      link_.ending().fail_job("{}", disagreement(call_, stray->rank, stray->call));
     }
   }
   if (time - idle_since > sleep_after) {

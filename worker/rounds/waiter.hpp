@@ -11,8 +11,11 @@ class Waiter {
  public:
   /// Collective.
   explicit Waiter(Link& link);
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+  ~Waiter();
 
-  /// A communicator of the workers, for rounds alone.
+  /// A communicator of the workers, for rounds alone; null if there is only one.
   [[nodiscard]] MPI_Comm comm() const { return comm_.get(); }
 
   /// This worker begins a step of a round.

@@ -7,7 +7,7 @@
 namespace prodstream::detail {
 
 void PushStream::require_open(std::string_view call) {
-  link_->require_active(call);
+  link_->ending().require_active(call);
   if (closed_) {
     fail("rank {}: stream '{}' is closed already", link_->roster().rank(), options_.name);
   }
@@ -64,9 +64,9 @@ Outcome PushStream::close() {
 
 void PushStream::leave(std::unique_ptr<PushStream> stream) noexcept {
   const std::shared_ptr<Link> link = stream->link_;
-  if (stream->closed_ || !link->active()) return;
+  if (stream->closed_ || link->inherited() || !link->ending().active()) return;
   if (std::uncaught_exceptions() > stream->exceptions_at_open_) {
-    return link->report_failure(
+    return link->ending().report(
         fmt::format("an exception was thrown out of stream '{}' at state {}", stream->options_.name,
                     stream->next_state_));
   }
@@ -75,12 +75,12 @@ void PushStream::leave(std::unique_ptr<PushStream> stream) noexcept {
     // Nobody here reads the results, but the others may need this rank to pass them on.
     const bool needed = stream->options_.gather == Gather::all;
     stream->begin_close();
-    if (stream->await_close(needed ? HUGE_VAL : Link::leaving_seconds)) return;
+    if (stream->await_close(needed ? HUGE_VAL : Ending::leaving_seconds)) return;
     link->defer([left = std::shared_ptr(std::move(stream))](double seconds) {
       return left->await_close(seconds).has_value();
     });
   } catch (const std::exception& error) {
-    link->report_failure(error.what());
+    link->ending().report_unreturned(error.what());
   }
 }
 

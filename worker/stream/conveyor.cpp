@@ -99,7 +99,9 @@ void Conveyor::drain_if_old() {
 
 void Conveyor::keep_moving(double time) {
   const bool urgent = awaits_frames_ || link_.sends_in_flight() > 0;
-  if ((!urgent && !link_.hosts()) || time - moved_at_ < (urgent ? 100e-6 : 5e-3)) return;
+  // The others look only to learn of a failure.
+  const double interval = urgent ? 100e-6 : link_.hosts() ? 5e-3 : 0.1;
+  if (time - moved_at_ < interval) return;
   moved_at_ = time;
   link_.progress();
 }

@@ -61,7 +61,7 @@ class Conveyor {
   std::int64_t room_end_;
   std::int64_t prefetched_ = 0;
   std::int64_t opened_at_ = microseconds();
-  double moved_at_ = 0;
+  double moved_at_ = now();
   double waiting_seconds_ = 0;
 };
 

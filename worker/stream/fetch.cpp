@@ -1,13 +1,15 @@
 #include "worker/stream/fetch.hpp"
 
+#include "worker/job/peers.hpp"
+
 namespace prodstream::detail {
 namespace {
 
-bool is_root(const Link& link) { return link.roster().worker_of(link.roster().rank()) == 0; }
+bool is_root(const Link& link) { return worker_index(link) == 0; }
 
 [[noreturn]] void lack_memory(Link& link, std::int64_t states) {
-  link.fail_job("there is too little memory to gather {} states; read the results file instead",
-                states);
+  link.ending().fail_job(
+      "there is too little memory to gather {} states; read the results file instead", states);
 }
 
 /// The results of `range`, output by output.
@@ -20,10 +22,7 @@ void fetch_part(Link& link, Range range, Gather gather, std::vector<Result>& par
     std::memcpy(static_cast<void*>(part.data()),
                 protocol::body_of<protocol::Fetched>(message).data(), bytes);
   }
-  if (gather != Gather::all) return;
-  MPI_Request request = MPI_REQUEST_NULL;
-  mpi::check(MPI_Ibcast(part.data(), bytes, MPI_BYTE, 0, link.peers(), &request));
-  link.wait_until([&] { return mpi::test(request); });
+  if (gather == Gather::all) broadcast_bytes(link, std::as_writable_bytes(std::span(part)));
 }
 
 }  // namespace

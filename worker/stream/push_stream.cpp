@@ -10,14 +10,14 @@
 namespace prodstream::detail {
 namespace {
 
-/// A wrong option ends the job, since the other ranks are opening the stream.
+/// The other workers are opening the stream, so they have to be told of a wrong option.
 template <class Make>
 auto or_fail_job(Link& link, Make make) {
-  link.require_active("open");
+  link.ending().require_active("open");
   try {
     return make();
   } catch (const Error& error) {
-    link.fail_job("cannot open a stream: {}", error.what());
+    link.ending().fail_call("cannot open a stream: {}", error.what());
   }
 }
 
@@ -60,8 +60,8 @@ RowShape PushStream::shape() const {
 }
 
 void PushStream::fail_job(const std::string& cause) {
-  link_->require_active("push");
-  link_->fail_job("stream '{}': {}", options_.name, cause);
+  link_->ending().require_active("push");
+  link_->ending().fail_job("stream '{}': {}", options_.name, cause);
 }
 
 // The usual push stands apart, since each register that it saves shows in a short row's time.
@@ -187,7 +187,7 @@ void PushStream::push_encoded(Range range, Doubles parameters,
 }
 
 void PushStream::check_order(std::int64_t state, std::int64_t states) {
-  link_->require_active("push");
+  link_->ending().require_active("push");
   if (closed_) fail_job("pushed after close");
   const std::int64_t most = std::min(options_.states, limits::states);
   if (state < 0 || state > most - states) {

@@ -37,7 +37,6 @@ _leave = declare("python_reader_leave", None, c_void_p)
 _fetch = declare("python_reader_fetch", c_int, c_void_p, c_void_p, c_void_p, c_int64, c_void_p)
 push_rows = declare("python_push_device_rows", c_int, c_void_p, c_int64, *[c_void_p] * 3)
 allreduce = declare("python_allreduce_device_rows", c_int, *[c_void_p] * 4)
-serve_rows = declare("python_serve_device_rows", c_int, *[c_void_p] * 3)
 
 
 class _Readers(threading.local):

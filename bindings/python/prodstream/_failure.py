@@ -2,11 +2,13 @@
 
 import abc
 import contextlib
+import enum
 import sys
 import traceback
 from types import TracebackType
-from typing import NoReturn, TypeVar
+from typing import TypeVar
 
+from . import _library as c
 from ._library import Error
 
 _Self = TypeVar("_Self")
@@ -32,18 +34,29 @@ def print_traceback(error: BaseException) -> None:
 
 
 def last_words(cause: str) -> bytes:
-    """`cause` for the library, which will end the process without flushing Python's output."""
+    """`cause` for the library, which may end the process without flushing Python's output."""
     for output in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError, ValueError):
             output.flush()
     return cause.replace("\0", "\\0").encode(errors="backslashreplace")
 
 
-class Scope(abc.ABC):
-    """A `with` block that all workers leave together. A failure in it ends the whole job."""
+class JobState(enum.IntEnum):
+    active = 0
+    finished = 1
+    failed = 2
 
-    @abc.abstractmethod
-    def _end_job(self, cause: str) -> NoReturn: ...
+
+def state_of(job: c.Handle) -> JobState:
+    return JobState(c.job_state(job.pointer))
+
+
+class Scope(abc.ABC):
+    """A `with` block that all workers leave together. The others are told of a failure in it."""
+
+    _job: c.Handle
+    #: Whether the other workers are inside one prodstream call for as long as the block lasts.
+    _is_one_call = False
 
     @abc.abstractmethod
     def _leave(self) -> None: ...
@@ -58,6 +71,10 @@ class Scope(abc.ABC):
         trace: TracebackType | None,
     ) -> None:
         if error is not None and is_failure(error):
-            print_traceback(error)
-            self._end_job(cause_of(error))
-        self._leave()
+            cause = last_words(cause_of(error))
+            if c.job_fail(self._job.pointer, cause, self._is_one_call):
+                print_traceback(error)  # The process ends before Python could.
+                c.job_abort(self._job.pointer, cause)
+        # A failure has been raised already, but inside serve an optimiser may have swallowed it.
+        elif self._is_one_call or state_of(self._job) != JobState.failed:
+            self._leave()

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from . import _library as c
 from ._arrays import int64
-from ._failure import Scope, last_words
+from ._failure import JobState, Scope, last_words, state_of
 from ._options import Fold, Gather, Op
-from ._process import remember
+from ._process import handle_of, remember
 from ._rounds import Rounds
 from ._row_options import Outputs, RowOptions
 from ._server import Server, Terms
@@ -37,8 +37,9 @@ class AggregatorInfo:
 class Job(Rounds, Scope):
     """A worker's place in a job. Use it from one thread at a time.
 
-    An exception that is not caught, or that leaves the `with` block of the job or of a stream,
-    ends the whole job with its type, text and rank. The finished states are kept.
+    An exception that leaves the `with` block of the job or of a stream ends the job, and the
+    finished states are kept. The other workers get an Error with its type, text and rank, and
+    another job may follow. If they cannot be told, every process is ended.
     """
 
     def __init__(
@@ -51,21 +52,14 @@ class Job(Rounds, Scope):
         device: str | None = None,
         memory: int | str | None = None,
         arguments: Sequence[str] = (),
+        quiet: bool = False,
     ) -> None:
         """Collective over `comm`, which is MPI.COMM_WORLD if an aggregator is launched.
 
         If none is, the first worker hosts one. The options are those of prodstream-aggregator, and
         `arguments` holds any others, word by word. A launched aggregator's own options win.
         """
-        from mpi4py import MPI  # Importing it starts MPI, which load() must not do.
-
-        if not isinstance(comm, MPI.Comm):
-            raise TypeError(f"a Job takes an mpi4py communicator, not {type(comm).__name__}")
-        vendor = MPI.get_vendor()[0]
-        if (vendor == "Open MPI") != bool(c.uses_open_mpi()):
-            raise c.Error(f"mpi4py uses {vendor} and prodstream does not; build both with one MPI")
-        if not MPI.Is_initialized() or MPI.Is_finalized():
-            raise c.Error("make a prodstream.Job between MPI.Init and MPI.Finalize")
+        comm_handle = handle_of(comm)
         options = c.CJobOptions(
             output=c.c_text(os.fsdecode(output or "")),
             resume=bool(resume),
@@ -74,13 +68,14 @@ class Job(Rounds, Scope):
             memory=c.c_text("" if memory is None else str(memory)),
             arguments=c.c_texts(arguments, "arguments"),
             argument_count=len(arguments),
+            quiet=bool(quiet),
         )
         super().__init__(c.Handle(c.job_free))
         c.check(
-            c.job_create(comm.py2f(), ctypes.byref(options), ctypes.byref(self._handle.pointer))
+            c.job_create(comm_handle, ctypes.byref(options), ctypes.byref(self._handle.pointer))
         )
         self._stream: Stream | None = None
-        self._finished = False
+        self._job = self._handle
         remember(self)
 
     def workers(self) -> MPI.Intracomm:
@@ -140,7 +135,7 @@ class Job(Rounds, Scope):
         c.check(
             c.job_open(self._handle.pointer, ctypes.byref(options), ctypes.byref(handle.pointer))
         )
-        self._stream = Stream(handle, options.width, rows.names, len(parameters), self.abort)
+        self._stream = Stream(handle, options.width, rows.names, len(parameters), self._handle)
         return self._stream
 
     def serve(
@@ -151,16 +146,16 @@ class Job(Rounds, Scope):
         outputs: Outputs | None = None,
         weights: ArrayLike | None = None,
         total_width: int | None = None,
+        random: bool = False,
     ) -> Server:
         """For `with job.serve(terms) as loglike:`, on all workers.
 
         The first worker gets a function of points. The others evaluate those until it leaves the
         block, and then get None. terms(points) takes a (states, parameters) array, and returns this
-        rank's (states, width) rows. An exception in it ends the job.
+        rank's (states, width) rows. An exception in it is raised on that worker, and an Error
+        on the others. Unless the terms are `random`, a few points are evaluated again and compared.
         """
-        options = RowOptions(op, outputs, weights, total_width)
-        comm = self.workers()
-        return Server(self._handle, (comm.rank, comm.size), terms, options, self.abort)
+        return Server(self._handle, terms, RowOptions(op, outputs, weights, total_width), random)
 
     def finish(self) -> None:
         """Closes a stream that is still open, and waits for the results file. Collective."""
@@ -168,23 +163,22 @@ class Job(Rounds, Scope):
             self._stream.close()
             self._stream = None
         c.check(c.job_finish(self._handle.pointer))
-        self._finished = True
 
     def abort(self, cause: str) -> NoReturn:
         """Ends the whole job from this rank alone. The aggregator logs `cause`."""
         c.job_abort(self._handle.pointer, last_words(str(cause)))
         raise AssertionError("prodstream_job_abort returned")
 
-    def _end_job(self, cause: str) -> NoReturn:
-        self.abort(cause)
-
     def _leave(self) -> None:
         self.finish()
 
-    def _finish_at_exit(self) -> None:
+    def _is_active(self) -> bool:
+        return state_of(self._handle) == JobState.active
+
+    def _end_at_exit(self, exception: bytes) -> None:
         """Leaves the rest to the library, which will know the exit status."""
         stream = self._stream._release() if self._stream is not None else None
-        c.finish_at_exit(self._handle.release(), stream)
+        c.end_at_exit(self._handle.release(), stream, exception)
 
 
 @functools.cache

@@ -33,7 +33,7 @@ _library = _open_library()
 def declare(name: str, result: Any, *arguments: Any) -> Any:
     function = getattr(_library, "prodstream_" + name)
     function.restype = result
-    function.argtypes = arguments
+    function.argtypes = arguments or None
     return function
 
 
@@ -79,6 +79,7 @@ class CRoundOptions(Structure):
         ("output_count", c_int64),
         ("weights", c_void_p),
         ("total_width", c_int64),
+        ("random", c_int),
     )
 
 
@@ -112,6 +113,7 @@ class CJobOptions(Structure):
         ("memory", c_char_p),
         ("arguments", POINTER(c_char_p)),
         ("argument_count", c_int64),
+        ("quiet", c_int),
     )
 
 
@@ -194,13 +196,8 @@ stream_free = declare("stream_free", None, c_void_p)
 
 round_make = declare("python_round_make", c_int, c_void_p, c_int64, c_int64, c_void_p, c_void_p)
 round_free = declare("python_round_free", None, c_void_p)
-# These take only ctypes' own pointers, or None. Declaring that would double the time of a call.
+# It takes only ctypes' own pointers, or None. Declaring that would double the time of a call.
 allreduce = _library.prodstream_python_allreduce
-serve_rows = _library.prodstream_python_serve_rows
-served_results = _library.prodstream_python_served_results
-served_results.restype = None
-send_points = _library.prodstream_python_send_points
-receive_points = _library.prodstream_python_receive_points
 
 array_from_double = declare("python_from_double", None, c_void_p, c_int64, c_void_p)
 array_from_text = declare("python_from_text", c_int64, c_void_p, c_int64, c_int64, c_void_p)
@@ -210,7 +207,9 @@ array_argmax = declare("python_argmax", c_int64, c_void_p, c_int64)
 watch_world_questions = declare("python_watch_world_questions", None)
 forget_world_questions = declare("python_forget_world_questions", None)
 finalize_at_exit = declare("python_finalize_at_exit", None)
-finish_at_exit = declare("python_finish_at_exit", None, c_void_p, c_void_p)
+end_at_exit = declare("python_end_at_exit", None, c_void_p, c_void_p, c_char_p)
+job_fail = declare("python_job_fail", c_int, c_void_p, c_char_p, c_int)
+job_state = declare("python_job_state", c_int, c_void_p)
 
 
 def check(status: int) -> None:
@@ -248,5 +247,8 @@ class Handle:
         self._free = id
         return self.pointer
 
-    def __del__(self) -> None:
+    def free(self) -> None:
         self._free(self.pointer)
+        self.pointer.value = None
+
+    __del__ = free

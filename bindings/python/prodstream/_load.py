@@ -23,7 +23,7 @@ def streams(path: str | os.PathLike[str]) -> list[str]:
 
 
 def load(path: str | os.PathLike[str], stream: str | None = None) -> Scan:
-    """Reads one stream of a results file; `stream` may be left out if that is unambiguous.
+    """Reads one stream of a results file. By default that is its only one, or its latest scan.
 
     It needs no MPI launch. An incomplete stream, as that of a running or killed job, gives its
     finished states, with a warning.
@@ -34,7 +34,9 @@ def load(path: str | os.PathLike[str], stream: str | None = None) -> Scan:
     if not names:
         raise Error(f"{path} holds no stream")
     if stream is None:
-        stream = names[0] if len(names) == 1 else own
+        whole_file = own in (None, names[0])
+        is_scan = bool(source.entries[names[-1]]["model"])
+        stream = names[-1] if whole_file and (is_scan or len(names) == 1) else own
     if stream not in source.entries:
         raise Error(f"choose one of the streams of {path}: {', '.join(names)}")
 

@@ -4,7 +4,7 @@ import ctypes
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,14 @@ from . import _model_inputs as inputs
 from . import _model_structs as structs
 from ._arrays import int64
 from ._function_model import FunctionModel, Options
-from ._model_structs import CList, Columns
+from ._model_structs import CList, Columns, Ranks
 from ._options import Op
+from ._process import handle_of, is_pool_worker
+from ._scan import Scan
+from ._stored_scan import read_before_replacing, stored_scan
+
+if TYPE_CHECKING:
+    from mpi4py import MPI
 
 ParameterNames = Sequence[str] | Callable[[list[str]], Sequence[str]]
 
@@ -44,9 +50,13 @@ def run_model(
     resume: bool = False,
     overwrite: bool = False,
     device: str | None = None,
+    quiet: bool = False,
+    comm: "MPI.Intracomm | None" = None,
     argv: Sequence[str] | None = None,
-) -> int:
-    """Computes a model for every state, on all ranks together, and returns the exit status.
+) -> Scan | None:
+    """Computes a model for every state, on all ranks of `comm` together, or else of the launch.
+
+    With `states` or `grid` it returns the stored scan, which is read when it is first used.
 
     function(data, *parameters) gets each parameter by name, as a (states, 1) array. Without data
     it needs no argument for it. It returns a (states, rows) array of factors, or one number a
@@ -68,10 +78,10 @@ def run_model(
     a function from the columns' names to them. Keyword-only arguments with a number as their
     default become options of the command line.
 
-    An exception in either function ends the job, unless on_error="nan". With `states` or `grid` in
-    a job of one process, it raises an Error instead. The results file is whole on return, and a
-    later call adds its stream to the same job. A resume computes a few stored states again and
-    compares them, unless the factors are `random`.
+    An exception in either function is raised as an Error on all ranks, unless on_error="nan". The
+    results file is whole on return, and a later call adds its scan to it. `overwrite` and `resume`
+    then apply to the scan of the same `name`. A few states are computed again and compared, unless
+    the factors are `random`.
     """
     in_code = states is not None or grid is not None
     words = list(sys.argv if argv is None and not in_code else argv or ["prodstream"])
@@ -127,36 +137,38 @@ def run_model(
     model = FunctionModel(match, options, list(ops) or None, data_arrays, reads == Columns.all)
     data_on_host = inputs.host_copies(data_arrays)
     path = None if output is None else os.fspath(output)
+    flags = {"resume": bool(resume), "overwrite": bool(overwrite), "quiet": bool(quiet)}
     call = structs.CCall(
         name=c.c_text(name or getattr(function, "__name__", type(function).__name__)),
         stream=c.c_text(name if name and in_code else ""),
         columns=reads,
         splittable=bool(splittable),
-        may_raise=in_code,
+        comm=0 if comm is None else handle_of(comm),
+        ranks=Ranks.given if comm is not None else Ranks.alone if is_pool_worker() else Ranks.world,
         column_names=CList.of_texts([] if data_arrays else column_names),
         outputs=CList.of(structs.CNamedOp, named_ops),
         options=_described(options),
         data=inputs.described(data_on_host),
         states=inputs.described(state_arrays),
         words=CList.of_texts(words),
-        job_words=CList.of_texts(
-            _words(output=path, resume=bool(resume), overwrite=bool(overwrite), device=device)
-        ),
+        job_words=CList.of_texts(_words(output=path, device=device, **flags)),
         reply=ctypes.pointer(model.reply),
         parameters=structs.ParametersCallback(model.callback(model.name_parameters)),
         load=structs.LoadCallback(model.callback(model.load)),
         fill=structs.FillCallback(model.fill),
     )
-    status = ctypes.c_int()
+    if resume or overwrite:
+        read_before_replacing(path, name)
+    stored = structs.CStored()
     try:
-        c.check(structs.run_model(call, status))
+        c.check(structs.run_model(call, stored))
     except c.Error:
         if model.reply.status == structs.Status.interrupted:
             raise KeyboardInterrupt from None
         raise
     finally:
         np.setbufsize(model.buffer_size)
-    return status.value
+    return stored_scan(stored) if in_code else None
 
 
 def _words(**options: object) -> list[str]:

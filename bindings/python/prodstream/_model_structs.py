@@ -15,6 +15,12 @@ class Columns(enum.IntEnum):
     all = 2
 
 
+class Ranks(enum.IntEnum):
+    world = 0
+    given = 1
+    alone = 2
+
+
 class Status(enum.IntEnum):
     interrupted = 0
     done = 1
@@ -81,7 +87,8 @@ class CCall(Structure):
         ("stream", c_char_p),
         ("columns", c_int),
         ("splittable", c_int),
-        ("may_raise", c_int),
+        ("comm", c_int),
+        ("ranks", c_int),
         ("column_names", CList),
         ("outputs", CList),
         ("options", CList),
@@ -96,5 +103,16 @@ class CCall(Structure):
     )
 
 
-run_model = declare("python_run_model", c_int, POINTER(CCall), POINTER(c_int))
+@mirrors("stored")
+class CStored(Structure):
+    _fields_ = (
+        ("output", c_char_p),
+        ("name", c_char_p),
+        ("states", c_int64),
+        ("best_state", c_int64),
+        ("best_log_abs", c_double),
+    )
+
+
+run_model = declare("python_run_model", c_int, POINTER(CCall), POINTER(CStored))
 free_shard = declare("python_free_shard", None, c_void_p)

@@ -10,8 +10,7 @@ from importlib.machinery import ModuleSpec
 from typing import TYPE_CHECKING, Any
 
 from . import _library as c
-from ._earlier_questions import repeat_earlier_questions
-from ._failure import cause_of, last_words
+from ._failure import JobState, cause_of, last_words, state_of
 
 if TYPE_CHECKING:
     from ._job import Job
@@ -21,8 +20,30 @@ if TYPE_CHECKING:
 _jobs: list[Job] = []
 
 
+def handle_of(comm: Any) -> int:
+    """An mpi4py communicator, as the library takes it."""
+    from mpi4py import MPI  # Importing it starts MPI, which load() must not do.
+
+    if not isinstance(comm, MPI.Comm):
+        raise TypeError(f"comm must be an mpi4py communicator, not {type(comm).__name__}")
+    vendor = MPI.get_vendor()[0]
+    if (vendor == "Open MPI") != bool(c.uses_open_mpi()):
+        raise c.Error(f"mpi4py uses {vendor} and prodstream does not; build both with one MPI")
+    if not MPI.Is_initialized() or MPI.Is_finalized():
+        raise c.Error("a communicator serves only between MPI.Init and MPI.Finalize")
+    if comm == MPI.COMM_NULL or comm.Is_inter():
+        raise ValueError("comm must be an intracommunicator that this rank belongs to")
+    return int(comm.py2f())
+
+
+def is_pool_worker() -> bool:
+    """Whether multiprocessing has started this process, which then only looks like a rank."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    return multiprocessing is not None and multiprocessing.parent_process() is not None
+
+
 def remember(job: Job) -> None:
-    _jobs[:] = [*(each for each in _jobs if not each._finished), job]
+    _jobs[:] = [*(each for each in _jobs if each._is_active()), job]
 
 
 @atexit.register  # From the import on, since reading the inputs may fail before there is a Job.
@@ -31,16 +52,14 @@ def _leave() -> None:
     mpi = sys.modules.get("mpi4py.MPI")
     if mpi is None or not mpi.Is_initialized() or mpi.Is_finalized():
         return
-    # Python keeps the exception that ended the program, or the last one at its prompt.
-    uncaught = None if hasattr(sys, "ps1") else getattr(sys, "last_value", None)
-    if uncaught is not None and _jobs:
-        _jobs[-1].abort(cause_of(uncaught))
-    last_words("")
-    unfinished = [job for job in _jobs if not job._finished]
-    if unfinished or not _jobs:
-        c.finalize_at_exit()
-    for job in unfinished:
-        job._finish_at_exit()
+    # This may be one that a test runner or a prompt has dealt with. The exit status will tell.
+    uncaught = getattr(sys, "last_value", None)
+    exception = last_words("" if uncaught is None else cause_of(uncaught))
+    if uncaught is None and _jobs and all(state_of(job._job) == JobState.finished for job in _jobs):
+        return
+    c.finalize_at_exit()
+    for job in _jobs:
+        job._end_at_exit(exception)
 
 
 def _then(function: Callable[..., Any], action: Callable[[], None]) -> Callable[..., Any]:
@@ -78,6 +97,5 @@ class _Mpi4pyFinder:
 
 if sys.modules.get("mpi4py.MPI") is not None:
     _watch_mpi4py()
-    repeat_earlier_questions(sys.modules["mpi4py.MPI"])
 else:
     sys.meta_path.insert(0, _Mpi4pyFinder())

@@ -4,137 +4,200 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
-from typing import Any, NoReturn
+from ctypes import Structure, c_char_p, c_double, c_int, c_int64, c_void_p
+from types import TracebackType
+from typing import Any
 
-from numpy import empty, frombuffer, ndarray
+from numpy import frombuffer, ndarray
 from numpy.typing import ArrayLike
 
-from . import _device
 from . import _library as c
-from ._arrays import FLOAT64, Doubles, borrowed, factors, numbers, packed, pointer, writable_pointer
+from ._arrays import FLOAT64, Doubles, address, factors, numbers, packed, pointer, writable_pointer
 from ._device import DeviceArray
-from ._failure import Scope, cause_of, print_traceback
+from ._failure import Scope, cause_of, last_words
 from ._result import RECORD, Results, by_outputs
-from ._rounds import Round
 from ._row_options import RowOptions
 
 Terms = Callable[[Doubles], ArrayLike]
-_Shape = ctypes.c_int64 * 2
+
+
+@c.mirrors("exchange")
+class _Exchange(Structure):
+    _fields_ = (
+        ("count", c_int64),
+        ("dimension", c_int64),
+        ("points", c_void_p),
+        ("rows", c_void_p),
+        ("on_device", c_void_p),
+        ("width", c_int64),
+        ("cause", c_char_p),
+    )
+
+
+_Callback = ctypes.CFUNCTYPE(None)
+_serve = c.declare(
+    "python_serve", c_int, c_void_p, c_void_p, c_int64, c_void_p, _Callback, c_void_p
+)
+_stop = c.declare("python_server_stop", c_int, c_void_p)
+_free = c.declare("python_server_free", None, c_void_p)
+_results = c.declare("python_server_results", None, c_void_p, c_void_p)
+# It takes only ctypes' own pointers. Declaring that would double the time of a call.
+_evaluate = c.declare("python_server_evaluate", c_int)
+_addressof, _string_at = ctypes.addressof, ctypes.string_at
+_from_buffer: Any = ctypes.c_char.from_buffer
+
+# The servers whose block this worker is in, as the first worker.
+_leading: list[Server] = []
 
 
 class Server(Scope):
-    """Job.serve() makes one, for a `with` block. Only the first worker gets it from there."""
+    """Job.serve() makes one, for a `with` block. Only the first worker gets it from there.
 
-    def __init__(
-        self,
-        job: c.Handle,
-        place: tuple[int, int],
-        terms: Terms,
-        options: RowOptions,
-        abort: Callable[[str], NoReturn],
-    ) -> None:
+    It can be pickled with a sampler that holds it. The copy calls whichever server is leading then.
+    """
+
+    _is_one_call = True
+
+    def __init__(self, job: c.Handle, terms: Terms, options: RowOptions, random: bool) -> None:
         self._job = job
-        self._rank, self._workers = place
         self._terms = terms
         self._options = options
-        self._abort = abort
-        self._round = Round(job, (0, options.implied_width() or 0), options)
-        self._leading = False
-        self._sent_shape: tuple[Any, Any] = (None, None)
+        self._random = random
+        self._exchange = _Exchange()
+        self._callback: Any = None
+        self._lent: Any = None
+        self._raised: BaseException | None = None
+        self._server: c.Handle | None = None
+        self._known: tuple[Any, Any, Any] = (None, None, None)
 
     def __call__(self, points: ArrayLike) -> Any:
         """A float for one point, and an array for a (states, parameters) array of them.
 
         That is the result's logarithm, or a sum as it is. With outputs it is a dict of those.
         """
-        if not self._leading:
-            raise c.Error("points are evaluated inside `with job.serve(...)`, on the first worker")
+        if (server := self._server) is None:
+            raise _not_serving()
         if type(points) is ndarray and points.dtype is FLOAT64 and points.flags.carray:
             table = points
         else:
             table = numbers(points, "the points").astype(FLOAT64, order="C")
+        known_shape, shape, room_for_values = self._known
+        if known_shape != table.shape:
+            shape, room_for_values = self._prepare(table)
+        room = room_for_values()
+        start = writable_pointer(table) if table.size else pointer(table)
+        if status := _evaluate(server.pointer, shape, start, room):
+            self._raise(status)
         single = table.ndim < 2
-        if single:
-            table = table.reshape(1, -1)
-        elif table.ndim > 2:
-            raise ValueError(f"points must have the shape (states, parameters), not {table.shape}")
-        if self._workers > 1:
-            known, shape = self._sent_shape
-            if known != table.shape:
-                shape = _Shape(*table.shape)
-                self._sent_shape = (table.shape, shape)
-            if status := c.send_points(self._job.pointer, shape, writable_pointer(table)):
-                c.check(status)
-        serve_rows, start, _kept = self._rows_for(table)
-        planned = self._round
-        room = planned.room_for_values()
-        if status := serve_rows(planned.pointer, start, room):
-            c.check(status)
-        if planned.names:
-            parts = room if single else frombuffer(room).reshape(len(planned.names), -1)
-            return dict(zip(planned.names, parts, strict=True))
+        if names := self._options.names:
+            parts = room if single else frombuffer(room).reshape(len(names), -1)
+            return dict(zip(names, parts, strict=True))
         return room[0] if single else frombuffer(room, FLOAT64)
+
+    def _prepare(self, table: Doubles) -> tuple[Any, Any]:
+        if table.ndim > 2:
+            raise ValueError(f"points must have the shape (states, parameters), not {table.shape}")
+        shape = (c_int64 * 2)(*(table.shape if table.ndim == 2 else (1, table.size)))
+        # This is quicker to make and to pass than a NumPy array.
+        room_for_values = c_double * (shape[0] * max(len(self._options.names), 1))
+        self._known = (table.shape, shape, room_for_values)
+        return shape, room_for_values
 
     def results(self, points: ArrayLike) -> Results:
         """The whole results for these points, as allreduce() gives them."""
         self(points)
-        room = self._round.room_for_results()
-        c.served_results(self._round.pointer, room)
-        return by_outputs(self._round.names, frombuffer(room, RECORD))
+        assert self._server is not None
+        room = (c_double * (3 * self._known[2]._length_))()
+        _results(self._server.pointer, room)
+        return by_outputs(self._options.names, frombuffer(room, RECORD))
 
-    def _rows_for(self, table: Doubles) -> tuple[Any, Any, Any]:
-        """The library's function for these rows, its argument, and what keeps that valid.
-
-        An exception must not reach an optimiser that would catch it and go on alone.
-        """
+    def _lend_rows(self) -> None:
+        """The library's callback, which is kept short, as a call may take only microseconds."""
         try:
-            rows: Any = self._terms(table)
-            if type(rows) is ndarray and rows.dtype is FLOAT64 and rows.flags.carray:
-                start = writable_pointer(rows)
+            asked = self._exchange
+            count, dimension = asked.count, asked.dimension
+            # Bytes cannot be written to, and the terms may keep them.
+            copy = _string_at(asked.points or 0, 8 * count * dimension)
+            self._lent = None
+            rows: Any = self._terms(ndarray((count, dimension), FLOAT64, copy))
+            if type(rows) is ndarray and rows.dtype is FLOAT64 and rows.flags.carray and rows.size:
+                self._lent = rows
+                asked.rows = _addressof(_from_buffer(rows))
             elif isinstance(rows := factors(rows, "the terms"), DeviceArray):
-                start = None
+                self._lent = (rows, rows.rows() if rows.ndim == 2 else _Exchange())
+                asked.on_device = _addressof(self._lent[1])
             else:
-                start = pointer(packed(rows))
-            if rows.shape != self._round.shape or len(rows) != len(table):
-                if rows.ndim != 2 or len(rows) != len(table):
-                    raise ValueError(
-                        f"the terms must have the shape ({len(table)}, width), not {rows.shape}"
-                    )
-                self._round = Round(self._job, rows.shape, self._options)
-            if start is None:
-                return _device.serve_rows, ctypes.byref(rows.rows()), rows
-            return c.serve_rows, start, rows
+                self._lent = packed(rows)
+                asked.rows = address(self._lent)
+            shape = rows.shape
+            if len(shape) != 2 or shape[0] != count:
+                raise ValueError(f"the terms must have the shape ({count}, width), not {shape}")
+            asked.width = shape[1]
         except BaseException as error:
-            print_traceback(error)
-            self._abort(cause_of(error))
+            self._raised = error
+            self._exchange.cause = last_words(cause_of(error))
 
-    def _serve(self) -> None:
-        job, shape, elsewhere = self._job.pointer, _Shape(), (ctypes.c_void_p * 1)()
-        expected = [0, 0]
-        while True:
-            table = empty(expected)
-            if status := c.receive_points(job, shape, writable_pointer(table), elsewhere):
-                c.check(status)
-            if shape[:] != expected:
-                expected = shape[:]
-                if expected[0] < 0:
-                    return
-                table = borrowed(elsewhere[0], expected[0] * expected[1]).reshape(expected).copy()
-            serve_rows, start, _kept = self._rows_for(table)
-            if status := serve_rows(self._round.pointer, start, None):
-                c.check(status)
+    def _raise(self, status: int) -> None:
+        """What the terms raised on this worker, or else the library's error."""
+        raised, self._raised = self._raised, None
+        if raised is not None:
+            raise raised
+        c.check(status)
 
     def __enter__(self) -> Server | None:  # type: ignore[override]
-        self._leading = self._rank == 0
-        if self._leading:
-            return self
-        self._serve()
-        return None
-
-    def _end_job(self, cause: str) -> NoReturn:
-        self._abort(cause)
+        width = self._options.implied_width() or 0
+        options = c.CRoundOptions(**self._options.members(width), random=bool(self._random))
+        server, self._callback = c.Handle(_free), _Callback(self._lend_rows)
+        exchange, out = ctypes.byref(self._exchange), ctypes.byref(server.pointer)
+        self._raise(
+            _serve(self._job.pointer, ctypes.byref(options), width, exchange, self._callback, out)
+        )
+        if not server.pointer:
+            return None
+        self._server = server
+        _leading.append(self)
+        return self
 
     def _leave(self) -> None:
-        if self._leading:
-            self._leading = False
-            c.check(c.send_points(self._job.pointer, None, None))
+        if self._server is not None:
+            self._raise(_stop(self._server.pointer))
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        try:
+            if self._server is not None:
+                super().__exit__(kind, error, trace)
+        finally:
+            if self._server is not None:
+                self._server.free()
+                _leading.remove(self)
+            self._server = self._callback = self._lent = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _LeadingServer, ()
+
+
+class _LeadingServer:
+    """A Server that was pickled."""
+
+    def __call__(self, points: ArrayLike) -> Any:
+        return self._server()(points)
+
+    def results(self, points: ArrayLike) -> Results:
+        return self._server().results(points)
+
+    @staticmethod
+    def _server() -> Server:
+        if not _leading:
+            raise _not_serving()
+        return _leading[-1]
+
+
+def _not_serving() -> c.Error:
+    return c.Error(
+        "points are evaluated inside `with job.serve(...)`, by the first worker's own process"
+    )

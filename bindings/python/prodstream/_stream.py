@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -39,7 +38,7 @@ class Stream(Scope):
     """Job.open() makes one. Every worker pushes its row for each state, in order, and closes.
 
     An array of the wrong shape or type raises ValueError or TypeError, and nothing is pushed.
-    A gap, a repeat or an early close ends the whole job.
+    A gap, a repeat or an early close ends the job, and raises an Error.
     """
 
     def __init__(
@@ -48,13 +47,13 @@ class Stream(Scope):
         width: int,
         output_names: list[str],
         parameter_count: int,
-        abort: Callable[[str], NoReturn],
+        job: c.Handle,
     ) -> None:
         self._handle = handle
         self._width = width
         self._output_names = output_names
         self._parameter_count = parameter_count
-        self._abort = abort
+        self._job = job
         self._outcome: Outcome | None = None
 
     def first_state(self) -> int:
@@ -221,9 +220,6 @@ class Stream(Scope):
         if self._outcome is None:
             raise c.Error("the stream has no outcome until it is closed")
         return self._outcome
-
-    def _end_job(self, cause: str) -> NoReturn:
-        self._abort(cause)
 
     def _leave(self) -> None:
         self.close()

@@ -5,10 +5,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from mpi4py import MPI
 
 import exact
 import prodstream
+from mpi4py import MPI
 
 
 def layouts(block):

@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from mpi4py import MPI
 
 import prodstream
+from mpi4py import MPI
 
 
 def show(what, first, results):

@@ -5,10 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from mpi4py import MPI
 
 import exact
 import prodstream
+from mpi4py import MPI
 
 
 def own(array, rank):
@@ -68,7 +68,7 @@ def check_serve(job, rank):
         kept.append(points)
         return -((data - points[:, :1]) ** 2)
 
-    with job.serve(terms, op="log_product", total_width=10) as loglike:
+    with job.serve(terms, op="log_product", total_width=10, random=True) as loglike:
         assert (loglike is not None) == (rank == 0)
         if loglike:
             point = np.array([4.0, 0.0])

@@ -3,9 +3,9 @@
 import sys
 
 import numpy as np
-from mpi4py import MPI
 
 import prodstream
+from mpi4py import MPI
 
 states, width, total = map(int, sys.argv[1:4])
 rows = np.fromfile(sys.argv[4]).reshape(states, width)

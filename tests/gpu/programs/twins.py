@@ -6,9 +6,9 @@ import sys
 import libraries
 import numpy as np
 import pytest
-from mpi4py import MPI
 
 import prodstream
+from mpi4py import MPI
 
 STATES, WIDTH = 40_001, 30
 OUTPUTS = {"likelihood": 11, "none": 0, "score": (9, "sum"), "prior": (10, "log_product")}

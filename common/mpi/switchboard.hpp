@@ -9,7 +9,7 @@
 
 namespace prodstream::detail {
 
-/// All of the aggregator's MPI calls. Replies only queue, so that a hosted aggregator's own thread
+/// All of the aggregator's messages. Replies only queue, so that a hosted aggregator's own thread
 /// can make them. Workers are numbered from 0, in rank order.
 class Switchboard {
  public:
@@ -25,6 +25,9 @@ class Switchboard {
   using Handler = std::function<void(int worker, const protocol::Request&, const Bytes& message)>;
   /// Returns whether anything came.
   bool receive(const Handler& handle);
+  /// Keeps a request for an aggregator that has yet to start. replay() hands those on, in order.
+  void hold(int worker, const Bytes& message) { held_.emplace_back(worker, message); }
+  void replay() { replaying_ = true; }
   /// Starts the queued replies, and moves the others on.
   void send();
   /// The workers that have died since the last call.
@@ -35,6 +38,8 @@ class Switchboard {
   mpi::Inbox inbox_;
   mpi::Outbox outbox_;
   std::vector<std::pair<int, Bytes>> queued_;
+  std::vector<std::pair<int, Bytes>> held_;
+  bool replaying_ = false;
   std::vector<bool> dead_;
 };
 

@@ -1,29 +1,85 @@
-#include "worker/guards/world_collectives.hpp"
+#include "worker/guards/collectives.hpp"
+
+#include <link.h>
 
 #include "worker/guards/watch.hpp"
-#include "worker/job/link.hpp"
+#include "worker/job/peers.hpp"
 
 namespace prodstream::detail {
 namespace {
 
-std::weak_ptr<Link> job;
+bool world_has_aggregator = false;
+std::weak_ptr<Link> world_job;
+std::atomic<Link*> served_job = nullptr;
+std::atomic<void*> serving_thread = nullptr;
 
-[[noreturn]] void refuse(const char* call) {
+[[noreturn]] void refuse_world(const char* call) {
   const std::string cause = fmt::format(
       "the program called {} on MPI_COMM_WORLD, which includes the aggregator, so it would wait "
       "for ever. Use the job's workers() in its place, in libraries too",
       call);
-  if (const std::shared_ptr<Link> link = job.lock()) link->abort(cause);
+  if (const std::shared_ptr<Link> link = world_job.lock()) link->ending().abort(cause);
   abort_world(fmt::format("rank {}: {}", mpi::rank_in(MPI_COMM_WORLD), cause));
 }
 
+bool includes_another_worker(MPI_Comm comm, const Link& link) {
+  std::array groups{MPI_GROUP_NULL, MPI_GROUP_NULL, MPI_GROUP_NULL};
+  auto& [called, workers, both] = groups;
+  int shared = 0;
+  mpi::check(MPI_Comm_group(comm, &called));
+  mpi::check(MPI_Comm_group(link.peers(), &workers));
+  mpi::check(MPI_Group_intersection(called, workers, &both));
+  mpi::check(MPI_Group_size(both, &shared));
+  for (MPI_Group& group : groups) mpi::check(MPI_Group_free(&group));
+  return shared > 1;
+}
+
+void check(const char* call, MPI_Comm comm) {
+  Link* served = serving_thread == __builtin_thread_pointer() ? served_job.load() : nullptr;
+  const bool blocks = !std::string_view(call).starts_with("MPI_I");
+  if (served != nullptr && served->ending().active() && blocks && comm != MPI_COMM_NULL &&
+      includes_another_worker(comm, *served)) {
+    served->ending().abort(fmt::format(
+        "the program called {} on {} inside serve. The other workers wait there for its points, so "
+        "it would wait for ever. "
+        "If a sampler made the call, switch its own use of MPI off or give it MPI_COMM_SELF; "
+        "otherwise make the call after serve",
+        call, comm == MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "a communicator of the workers"));
+  }
+  if (world_has_aggregator && comm == MPI_COMM_WORLD) refuse_world(call);
+}
+
 template <auto Function, std::size_t Comm>
-using Refused = Watch<refuse, Function, Comm>;
+using Refused = Watch<check, Function, Comm>;
+
+/// How many files the process has loaded so far.
+unsigned long long loaded_files() {
+  unsigned long long count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* file, std::size_t, void* out) {
+        *static_cast<unsigned long long*>(out) = file->dlpi_adds;
+        return 1;
+      },
+      &count);
+  return count;
+}
 
 }  // namespace
 
 void refuse_world_collectives(const std::shared_ptr<Link>& link) {
-  job = link;
+  world_has_aggregator = true;
+  world_job = link;
+  watch_collectives();
+}
+
+void set_waiting_workers(Link* link) {
+  serving_thread.store(__builtin_thread_pointer(), std::memory_order_relaxed);
+  served_job.store(link, std::memory_order_release);
+}
+
+void watch_collectives() {
+  static std::atomic<unsigned long long> watched_files = 0;
+  if (const auto files = loaded_files(); watched_files.exchange(files) == files) return;
   Redirections all;
   Refused<MPI_Barrier, 0>::add(all, "MPI_Barrier");
   Refused<MPI_Ibarrier, 0>::add(all, "MPI_Ibarrier");

@@ -1,11 +1,11 @@
-#include "aggregator/control/switchboard.hpp"
+#include "common/mpi/switchboard.hpp"
 
 namespace prodstream::detail {
 
 Switchboard::Switchboard(const Roster& roster)
     : roster_(roster),
-      inbox_(roster.comm(), MPI_ANY_SOURCE, protocol::request_tag),
-      outbox_(roster.comm(), protocol::reply_tag),
+      inbox_(roster.requests(), MPI_ANY_SOURCE),
+      outbox_(roster.replies()),
       dead_(roster.workers().size()) {}
 
 void Switchboard::reply(int worker, const protocol::Reply& reply) {
@@ -18,6 +18,11 @@ void Switchboard::reply_to_all(const protocol::Reply& reply) {
 }
 
 bool Switchboard::receive(const Handler& handle) {
+  if (std::exchange(replaying_, false)) {
+    for (const auto& [worker, message] : std::exchange(held_, {})) {
+      handle(worker, protocol::decode_request(message), message);
+    }
+  }
   return inbox_.poll([&](int rank, const Bytes& message) {
     const int worker = roster_.worker_of(rank);
     if (!dead_[worker]) handle(worker, protocol::decode_request(message), message);
