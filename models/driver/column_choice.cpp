@@ -12,8 +12,8 @@ std::vector<std::string> given_parameters(const ModelCommand& command) {
   std::ranges::transform(command.state_arrays, std::back_inserter(names), &Array::name);
   if (command.states.name.empty()) return names;
   const table::Table states(command.states);
-  for (const auto& [name, numeric] : states.columns()) {
-    if (states.has_header() && numeric && !name.empty()) names.push_back(name);
+  for (const table::Column& column : states.columns()) {
+    if (states.has_header() && column.numeric && !column.name.empty()) names.push_back(column.name);
   }
   return names;
 }
@@ -49,7 +49,8 @@ std::vector<std::size_t> choose_columns(table::Table& table, const Model& model,
   }
   std::vector<std::string> names;
   for (std::size_t index = 0; index < table.columns().size(); ++index) {
-    const auto& [name, numeric] = table.columns()[index];
+    const std::string& name = table.columns()[index].name;
+    const bool numeric = table.columns()[index].numeric;
     // A column that is asked for counts even if it looks like text, so that its cell is reported.
     if (name.empty() || !(numeric || given.contains(table::folded(name)))) continue;
     used.push_back(index);

@@ -66,9 +66,9 @@ bool first_row_stands_out(const Sample& sample, const Header& header) {
   const std::size_t columns = contrast.columns.size();
   const double lead = value_of(first, contrast.columns[0]);
   const double step = contrast.whole ? contrast.step(first) : 0;
-  if (sample.over_numbers(first, Kind::word) > 0) return true;
   const bool named = header.row != nullptr && (!header.row->comment || columns > 1);
   if (named) return step > 0 && contrast.only_year;
+  if (sample.over_numbers(first, Kind::word) > 0) return true;
   if (contrast.only_year || contrast.only_quoted) return true;
 
   // An even series, such as 0, 1 or 400, 410, 420, where the next row has none.

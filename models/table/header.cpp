@@ -41,7 +41,7 @@ bool reads_as_names(const Sample& sample, const Row& row, int shift) {
 bool has_row_names(const Sample& sample, const Row& header, std::span<const Row> data) {
   const Cell& label = data[0].cells[0];
   // An extra field between commas is as likely half of a number.
-  if (label.quoted || sample.separator == Separator::comma) return label.quoted;
+  if (label.quoted || sample.dialect.separator == Separator::comma) return label.quoted;
   // A single word could be a row that has lost its number.
   if (!sample.numeric[0]) return header.filled > 1;
   return count_from(label.text == "0" ? 0 : 1, data, [](const Row& row) { return row.cells[0]; });
@@ -51,7 +51,7 @@ bool has_row_names(const Sample& sample, const Row& header, std::span<const Row>
 Names names_in(const Sample& sample, const Row& line, std::span<const Row> data, bool stated) {
   const std::size_t width = data[0].filled;
   std::vector<Row> readings;
-  if (is_aligned(sample.separator) || (line.comment && line.filled == 1)) {
+  if (sample.dialect.is_spaced() || (line.comment && line.filled == 1)) {
     readings = {split_names(line, false), split_names(line, true)};
   }
   const auto names_of = [&](const Row& row, int shift) {
@@ -64,6 +64,7 @@ Names names_in(const Sample& sample, const Row& line, std::span<const Row> data,
   const auto fits = [&](const Row& row, int shift) {
     if (row.filled == 0 || !(stated || reads_as_names(sample, row, shift))) return false;
     if (shift == 0) return row.filled <= sample.fields && row.cells.size() >= width;
+    if (shift > 0 && !stated && row.count(Kind::number) > 0) return false;
     const std::string& lead = row.cells[0].text;
     const bool lead_in = lead.ends_with(':') || lead == "%" || lead == "!" || lead == "//";
     return row.filled + shift == width && (shift < 0 ? lead_in : has_row_names(sample, row, data));
@@ -88,15 +89,17 @@ bool is_title(const Sample& sample, const Row& row) {
   const std::size_t numbers = row.count(Kind::number);
   if (numbers == 0 && row.set_off) return row.count(Kind::word) > 0;
   if (sample.over_numbers(row, Kind::word) == 0) return false;
-  if (numbers == 0) return row.filled == 1 || is_aligned(sample.separator);
+  if (numbers == 0) return row.filled == 1 || sample.dialect.is_spaced();
   return row.cells.size() != sample.fields && row.kind(0) != Kind::number &&
          row.count(Kind::word) >= numbers &&
          (row.set_off || std::ranges::count(sample.numeric, false) == 0);
 }
 
-bool holds_units(const Row& row) {
-  const auto bracketed = [](auto& cell) { return cell.text[0] == '(' || cell.text[0] == '['; };
-  return std::ranges::count_if(row.cells, bracketed) + row.count(Kind::empty) == row.cells.size();
+/// Whether `text` is like "Background counts removed", as a list of names seldom is.
+bool is_sentence(std::string_view text) {
+  text = trim(text);
+  return text.find(' ') > 2 && text[0] >= 'A' && text[0] <= 'Z' && text.find("  ") == text.npos &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz .", 1) == text.npos;
 }
 
 }  // namespace
@@ -121,7 +124,7 @@ Header find_header(const Source& source, const Sample& sample) {
       header = {&rows[i], std::move(names), i + 1};
     } else if (rows[i].set_off && is_title(sample, rows[i])) {
       break;
-    } else if (!names.empty() && holds_units(*header.row)) {
+    } else if (!names.empty() && header.row->holds_units()) {
       header = {&rows[i], std::move(names), header.first_row};
     } else if (!names.empty() && rows[i].filled >= header.row->filled) {
       header.rival = &rows[i];
@@ -135,6 +138,27 @@ Header find_header(const Source& source, const Sample& sample) {
   if (sample.above) header.names = names_in(sample, *sample.above, data, source.header > 0);
   if (sample.above && !header.names.empty()) header.row = &*sample.above;
   return header;
+}
+
+bool may_be_title(const Sample& sample, const Header& header) {
+  if (header.row == nullptr || header.names.size() < 2) return false;
+  const bool apart = sample.above && header.row == &*sample.above;
+  const auto is_key = [](const std::string& name) { return name.ends_with(':') || name == "="; };
+  if (apart && std::ranges::any_of(header.names, is_key)) return true;
+  const bool sentence = is_sentence(header.row->text);
+  const auto is_name = [&](const std::string& word) {
+    return word.size() > 2 && std::ranges::count(header.names, word, folded) > 0;
+  };
+  return std::ranges::any_of(sample.notes, [&](const Row& note) {
+    const bool below = note.line > header.row->line;
+    const std::size_t words = sample.over_numbers(note, Kind::word);
+    const bool data = sample.is_typical(note) && (!sample.dialect.is_spaced() ||
+                                                  sample.over_numbers(note, Kind::number) > words);
+    // Names in a comment are its last line. A sentence may be about columns that others explain.
+    if (apart && below && !data && !note.holds_units()) return true;
+    return sentence && note.line != header.row->line && (apart || below) &&
+           std::ranges::any_of(split_at(folded(note.text), " ,;:=.()[]"), is_name);
+  });
 }
 
 }  // namespace prodstream::detail::table

@@ -21,17 +21,17 @@ void CellReader::note_mark(std::size_t slot, std::int64_t line, std::string_view
   seen.padded |= text.back() == '0';
 }
 
-template <bool aligned>
+template <bool spaced>
 [[gnu::flatten]] std::size_t CellReader::read_plain_rows(std::size_t count, double* out) {
-  const auto separator = static_cast<char>(layout_.separator);
+  const auto separator = static_cast<char>(layout_.dialect.separator);
   const char comment = records_.comment_start();
   const fast_float::parse_options options(fast_float::chars_format::general, mark_);
   const char* const end = records_.ahead().end();
   const std::int64_t first_line = records_.position().line;
   std::int64_t line = first_line;
-  const auto ends_field = [&](char c) { return aligned ? is_blank(c) : c == separator; };
+  const auto ends_field = [&](char c) { return spaced ? is_blank(c) : c == separator; };
   const auto skip_padding = [](const char* p) {
-    while (aligned ? is_blank(*p) : *p == ' ') ++p;
+    while (spaced ? is_blank(*p) : *p == ' ') ++p;
     return p;
   };
   // These return the end of what they took, or null to decline the row.
@@ -48,13 +48,13 @@ template <bool aligned>
     const char* const start = p;
     if (*p == comment || (*p == '\t' && separator != '\t')) return nullptr;
     while (!is_break(*p) && (quoted ? *p != '"' : !ends_field(*p))) ++p;
-    if (p == start) return aligned || column == 0 ? nullptr : p;
+    if (p == start) return spaced || column == 0 ? nullptr : p;
     if (static_cast<std::size_t>(p - start) >= limits::quoted_bytes - 1) return nullptr;
     const bool wordless = *start <= '9' && p[-1] <= '9' && p[-1] >= '.';
     return wordless || label_of({start, p}, column) == Label::plain ? p : nullptr;
   };
   const auto take_row = [&](const char* p) -> const char* {
-    for (std::size_t column = 0, last = slot_of_.size() - 1;; ++column) {
+    for (std::size_t column = 0, last = width() - 1;; ++column) {
       p = skip_padding(p);
       const bool quoted = *p == '"';
       const int slot = slot_of_[column];
@@ -65,7 +65,7 @@ template <bool aligned>
       if (!ends_field(*p++)) return nullptr;
     }
     p = skip_padding(p);
-    if (*p == separator && slot_of_.size() < limits::columns) ++p;
+    if (*p == separator && width() < limits::columns) ++p;
     // The window's last bytes may be part of a longer line.
     return is_break(*p) && end - p >= 2 ? past_break(p) : nullptr;
   };
@@ -83,24 +83,24 @@ template <bool aligned>
 }
 
 std::size_t CellReader::read(std::size_t count, std::span<double> out) {
-  const std::size_t width = used_.size();
-  const bool aligned = is_aligned(layout_.separator);
+  const std::size_t used = used_.size();
+  const bool spaced = layout_.dialect.is_spaced();
   std::size_t done = 0;
   for (;; ++done) {
-    double* next = out.data() + done * width;
-    if (plain_ && mark_ != static_cast<char>(layout_.separator)) {
-      done += aligned ? read_plain_rows<true>(count - done, next)
-                      : read_plain_rows<false>(count - done, next);
+    double* next = out.data() + done * used;
+    if (plain_ && mark_ != static_cast<char>(layout_.dialect.separator)) {
+      done += spaced ? read_plain_rows<true>(count - done, next)
+                     : read_plain_rows<false>(count - done, next);
     }
-    if (done == count || read_row(out.data() + done * width) == nullptr) break;
+    if (done == count || read_row(out.data() + done * used) == nullptr) break;
   }
-  for (std::size_t i = 0; i < width && done > 0; ++i) {
+  for (std::size_t i = 0; i < used && done > 0; ++i) {
     if (std::cmp_equal(rows_.count, done)) slots_[i].first = out[i];
-    slots_[i].last = out[(done - 1) * width + i];
+    slots_[i].last = out[(done - 1) * used + i];
   }
   for (std::size_t row = 0; row < done; ++row) {
-    for (std::size_t i = 0; i < width; ++i) {
-      const double value = out[row * width + i];
+    for (std::size_t i = 0; i < used; ++i) {
+      const double value = out[row * used + i];
       slots_[i].sum += value;
       slots_[i].squares += value * value;
     }

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <fstream>
 #include <span>
 
-#include "models/table/source.hpp"
 #include "models/table/text.hpp"
+#include "models/table/text_file.hpp"
 
 namespace prodstream::detail::table {
 
@@ -13,6 +12,24 @@ namespace prodstream::detail::table {
 struct Position {
   std::uint64_t offset = 0;
   std::int64_t line = 1;
+};
+
+/// The places on a line that a column takes up, counted in characters from 0.
+struct Span {
+  std::size_t begin, end;
+};
+
+/// How lines divide into fields.
+struct Dialect {
+  Separator separator = Separator::unknown;
+  /// Where the columns line up. Between `blanks` these serve only for rows of another width.
+  std::vector<Span> spans;
+  std::int64_t aligned_from = 0;  ///< The first line that they hold for.
+
+  [[nodiscard]] bool is_spaced() const {
+    using enum Separator;
+    return separator == blanks || separator == gaps || separator == aligned;
+  }
 };
 
 struct Field {
@@ -23,19 +40,19 @@ struct Field {
 /// A line, or several if a quoted field has line breaks.
 struct Record {
   std::int64_t line = 0;
-  std::string_view text;  ///< Without its comment mark and its last line break.
+  std::string_view text;  ///< Without its indent, its comment marks and its last line break.
+  std::size_t indent = 0;
   std::vector<Field> fields;
-  std::size_t filled = 0;  ///< The count of fields up to the last one that holds something.
-  bool comment = false;
+  std::size_t filled = 0;   ///< The count of fields up to the last one that holds something.
+  std::size_t marks = 0;    ///< How often the comment mark stands at its start.
   bool open_quote = false;  ///< A quote that nothing closes was taken as plain text.
+  bool has_blanks = false;  ///< It is aligned, and only that shows which of its cells are empty.
 };
 
-inline bool is_aligned(Separator s) { return s == Separator::blanks || s == Separator::gaps; }
-
-/// Splits a file into records, holding only a window of it in memory.
+/// Splits a file into records, one window at a time. The arguments must outlive it.
 class RecordReader {
  public:
-  RecordReader(const Source& source, Separator separator, Position start);
+  RecordReader(TextFile& file, const Source& source, const Dialect& dialect, Position start);
 
   /// The next record, valid until the next call; null after the last.
   const Record* next();
@@ -55,21 +72,21 @@ class RecordReader {
   const char* split(const char* p);
   const char* take_field(const char* p);
 
+  [[nodiscard]] bool starts_comment(const char* p) const;
   [[nodiscard]] const char* skip_padding(const char* p) const;
   [[nodiscard]] const char* end_of_field(const char* p) const;
   [[nodiscard]] bool is_lone(const char* quote) const;
-  void refill();
+  void move_window();
 
+  TextFile& file_;
   const Source& source_;
-  std::ifstream file_;
-  Separator separator_;
+  const Dialect& dialect_;
   std::string comment_;
   Position position_;
+  Position after_row_;  ///< Where the present run of comments and empty lines started.
   Record record_;
-  std::vector<char> window_;
   const char* next_ = nullptr;
   const char* end_ = nullptr;  ///< Points at an added '\n', which stops every search.
-  bool last_window_ = false;
 };
 
 }  // namespace prodstream::detail::table

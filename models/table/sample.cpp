@@ -14,11 +14,17 @@ Cell::Cell(Field field) : text(trim(field.text)), quoted(field.quoted) {
   if (text.empty()) kind = Kind::empty;
 }
 
-Sample::Sample(const Source& source, Separator guess) : separator(guess) {
+bool Row::holds_units() const {
+  const auto bracketed = [](auto& cell) { return cell.text[0] == '(' || cell.text[0] == '['; };
+  return std::ranges::count_if(cells, bracketed) + count(Kind::empty) == cells.size();
+}
+
+Sample::Sample(const Source& source, Dialect guess) : dialect(std::move(guess)) {
   read(source);
   // A row votes with its share of numbers, so that prose has little say.
   std::map<std::size_t, double> votes;
   for (const Row& row : rows) {
+    if (row.line < dialect.aligned_from) continue;
     const double share = double(row.count(Kind::number)) / double(row.filled);
     votes[row.cells.size()] += share + (row.filled > 1 ? 0.01 : 0);
     if (share > 0 && votes[row.cells.size()] > votes[fields]) fields = row.cells.size();
@@ -39,26 +45,33 @@ Sample::Sample(const Source& source, Separator guess) : separator(guess) {
 void Sample::read(const Source& source) {
   constexpr std::size_t most_rows = 1000;
   constexpr std::size_t most_bytes = 8 << 20;
-  RecordReader reader(source, separator, start);
+  TextFile file(source);
+  RecordReader reader(file, source, dialect, start);
   bool numbers_seen = false;
+  std::size_t note_bytes = 0;
   for (std::size_t bytes = 0; rows.size() < most_rows && bytes < most_bytes;) {
     const Record* record = reader.next();
     if (record == nullptr) break;
-    Row row{record->line,
-            std::string(record->text),
-            std::vector<Cell>(record->fields.begin(), record->fields.end()),
-            record->filled,
-            record->comment,
+    Row row{record->line,     std::string(record->text),
+            record->indent,   std::vector<Cell>(record->fields.begin(), record->fields.end()),
+            record->filled,   record->marks > 0,
             reader.position()};
+    const std::size_t size = sizeof(Row) + row.text.size() + row.cells.size() * sizeof(Cell);
     const bool rule = is_rule(row.text);
     const bool left_out = row.line <= source.header || row.line < source.first_line;
     if (left_out || (rule && rows.empty())) start = row.end;
     if (left_out || row.comment) {
-      const bool wordy = !numbers_seen && row.count(Kind::word) > 0 && row.count(Kind::number) == 0;
-      if (source.header < 0 ? wordy : row.line == source.header) above = std::move(row);
+      const bool note = !numbers_seen && row.count(Kind::word) > 0;
+      const bool units = above && row.holds_units() && row.filled == above->filled;
+      const bool names = note && row.count(Kind::number) == 0 && !units;
+      if (source.header < 0 ? names : row.line == source.header) above = row;
+      if (!note) continue;
+      if (note_bytes > most_bytes / 2) notes.clear();
+      note_bytes = size + (notes.empty() ? 0 : note_bytes);
+      notes.push_back(std::move(row));
     } else if (!rule && row.filled > 0) {
       numbers_seen |= row.count(Kind::number) > 0;
-      bytes += row.text.size() + row.cells.size() * sizeof(Cell);
+      bytes += size;
       rows.push_back(std::move(row));
     } else if (!rows.empty()) {
       rows.back().set_off = true;

@@ -15,6 +15,8 @@ inline constexpr std::size_t quoted_bytes = 1 << 20;
 inline constexpr std::size_t columns = 100'000;
 inline constexpr std::int64_t rows = 1'000'000'000;
 inline constexpr std::uint64_t file_bytes = std::uint64_t{256} << 30;
+inline constexpr std::int64_t lines_without_row = 4'000'000;
+inline constexpr std::uint64_t bytes_without_row = 256 << 20;
 }  // namespace limits
 
 enum class Separator : char {
@@ -23,8 +25,9 @@ enum class Separator : char {
   semicolon = ';',
   comma = ',',
   bar = '|',
-  blanks = ' ',  ///< Any run of spaces and tabs.
-  gaps = '_',    ///< The same, but a single space belongs to the field.
+  blanks = ' ',   ///< Any run of spaces and tabs.
+  gaps = '_',     ///< The same, but a single space belongs to the field.
+  aligned = '^',  ///< Blanks, where a word's place on its line says which field it belongs to.
 };
 
 enum class OnTotal { refuse, keep, skip };

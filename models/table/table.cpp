@@ -27,8 +27,10 @@ std::string list_of(std::size_t count, const auto& describe) {
 }  // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Table::Chunk, start.offset, start.line, checksum)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, numeric)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, separator, columns, header_line, proven_mark)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, numeric, lacks_exponents)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Span, begin, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dialect, separator, spans, aligned_from)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, dialect, columns, header_line, start.line, proven_mark)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, name, path, last_line, decimal, comment, totals,
                                    drop_gaps)
 
@@ -53,6 +55,16 @@ std::uint64_t Table::file_bytes() const {
 
 std::size_t Table::choose(std::string_view name, bool by_number) {
   name = trim(name);
+  std::size_t number = 0;
+  const bool is_number = std::from_chars(name.begin(), name.end(), number).ptr == name.end();
+  by_number &= is_number && number > 0 && number <= columns().size();
+  if (layout_.doubt && layout_.doubt->settled_by == Doubt::number) {
+    if (!by_number) throw Error(layout_.doubt->error);
+    layout_.doubt.reset();
+    layout_.header_line = 0;
+    for (std::size_t i = 0; i < columns().size(); ++i)
+      layout_.columns[i].name = std::to_string(i + 1);
+  }
   const std::string key = folded(name);
   for (const bool exact : {true, false}) {
     std::vector<std::size_t> found;
@@ -64,13 +76,11 @@ std::size_t Table::choose(std::string_view name, bool by_number) {
            found[0] + 1, found[1] + 1, shown(name));
     }
     if (found.empty()) continue;
-    layout_.doubt.clear();
+    layout_.doubt.reset();
     return found[0];
   }
-  if (!layout_.doubt.empty()) throw Error(layout_.doubt);
-  std::size_t number = 0;
-  const bool is_number = std::from_chars(name.begin(), name.end(), number).ptr == name.end();
-  if (by_number && is_number && number > 0 && number <= columns().size()) return number - 1;
+  if (layout_.doubt) throw Error(layout_.doubt->error);
+  if (by_number) return number - 1;
   const auto names = list_of(columns().size(), [&](auto i) { return shown(columns()[i].name); });
   fail("{}", source_.advice("{} has no column {}; its columns are {}. If the names are on another "
                             "line, say --header LINE.",
@@ -84,14 +94,16 @@ std::size_t Table::chunk_rows() const {
 
 std::string Table::scan(const std::vector<std::size_t>& used, const Sink& sink,
                         std::int64_t max_rows) {
-  if (!layout_.doubt.empty()) throw Error(layout_.doubt);
+  if (layout_.doubt) throw Error(layout_.doubt->error);
   used_ = used;
   chunks_.clear();
   rows_ = 0;
   cached_chunk_ = SIZE_MAX;
   scanned_bytes_ = file_bytes();
   std::vector<double> buffer(chunk_rows() * used.size());
-  CellReader reader(source_, layout_, used, layout_.start);
+  file_.reset();
+  TextFile file(source_);
+  CellReader reader(file, source_, layout_, used, layout_.start);
   for (Position start = layout_.start; const std::size_t count = reader.read(chunk_rows(), buffer);
        start = reader.position()) {
     rows_ += static_cast<std::int64_t>(count);
@@ -101,7 +113,7 @@ std::string Table::scan(const std::vector<std::size_t>& used, const Sink& sink,
     try {
       if (sink) sink(values);
     } catch (const RejectedCell& cell) {
-      CellReader again(source_, layout_, used, start);
+      CellReader again(file, source_, layout_, used, start);
       fail("{} {}", again.describe_ahead(cell.index), cell.reason);
     }
   }
@@ -113,7 +125,7 @@ std::string Table::scan(const std::vector<std::size_t>& used, const Sink& sink,
   std::string report =
       fmt::format("{}: header: {}; read {} of {}", source_.name, header, read, reader.finish());
   const std::int64_t above =
-      layout_.start.line - 1 - (has_header() && layout_.header_line < layout_.start.line);
+      layout_.start.line - 1 - (has_header() && !layout_.header_is_comment());
   return above == 0 ? report : fmt::format("{}; skipped above the table: {} lines", report, above);
 }
 
@@ -130,8 +142,11 @@ std::span<const double> Table::load(std::size_t chunk) {
   cache_.resize(count * used_.size());
   std::string cause;
   try {
-    if (file_bytes() == scanned_bytes_ &&
-        CellReader(source_, layout_, used_, chunks_[chunk].start).read(count, cache_) == count &&
+    const bool same_size = file_bytes() == scanned_bytes_;
+    if (!file_) file_ = std::make_unique<TextFile>(source_);
+    if (same_size &&
+        CellReader(*file_, source_, layout_, used_, chunks_[chunk].start).read(count, cache_) ==
+            count &&
         checksum(std::span(cache_)) == chunks_[chunk].checksum) {
       cached_chunk_ = chunk;
       return cache_;
@@ -139,6 +154,7 @@ std::span<const double> Table::load(std::size_t chunk) {
   } catch (const Error& error) {
     cause = fmt::format(" {}", error.what());
   }
+  file_.reset();
   fail("{} has changed since it was checked, or differs between hosts.{}", source_.name, cause);
 }
 

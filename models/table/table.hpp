@@ -14,11 +14,11 @@ class Table {
   explicit Table(Source source);
 
   [[nodiscard]] const std::vector<Column>& columns() const { return layout_.columns; }
-  [[nodiscard]] bool has_header() const { return layout_.header_line > 0; }
+  [[nodiscard]] bool has_header() const { return layout_.has_header(); }
 
   /// The index of the column with this name or, failing that, this number (from 1). An exact
-  /// spelling goes before other ones. Fails unless there is just one. Where two lines could be
-  /// the header, a name settles which; otherwise scan() fails.
+  /// spelling goes before other ones. Fails unless there is just one. If the header is in doubt,
+  /// this or scan() fails unless the choice settles it.
   std::size_t choose(std::string_view name, bool by_number = true);
 
   /// Receives consecutive rows of the used columns, row by row. It may throw RejectedCell.
@@ -59,6 +59,7 @@ class Table {
   std::vector<Chunk> chunks_;
   std::int64_t rows_ = 0;
   std::uint64_t scanned_bytes_ = 0;
+  std::unique_ptr<TextFile> file_;  ///< Kept open, so that read() unpacks no text twice.
   std::size_t cached_chunk_ = SIZE_MAX;
   std::vector<double> cache_;
 };

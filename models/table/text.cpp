@@ -4,9 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <bit>
-
 #include <boost/algorithm/string/split.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <cmath>
@@ -67,9 +65,11 @@ std::string_view bare(std::string_view name) {
 std::string folded(std::string_view name) {
   std::string result;
   for (name = bare(name); !name.empty(); name.remove_prefix(1)) {
-    if (trim(name).size() < name.size()) result += ' ';
-    name = trim(name);
-    result += std::tolower(name[0], std::locale::classic());
+    if (is_blank(name[0]) || name.starts_with(no_break_space)) {
+      result += ' ';
+      name = trim(name);
+    }
+    result += name[0] >= 'A' && name[0] <= 'Z' ? static_cast<char>(name[0] - 'A' + 'a') : name[0];
   }
   return result;
 }
@@ -91,18 +91,22 @@ std::optional<Number> read_number(std::string_view text) {
   const std::string_view mantissa = text.substr(0, text.size() - exponent.size());
 
   std::string respelled;
+  Number::Exponent form = exponent.empty() ? Number::none : Number::lettered;
   if (exponent.starts_with('D') || exponent.starts_with('d')) {
     text = respelled = fmt::format("{}e{}", mantissa, exponent.substr(1));
   } else if (exponent.starts_with('-') || exponent.starts_with('+')) {
-    // Fortran drops the letter to make room for a third digit, and only then.
-    if (mark == 0 || exponent.size() != 4 || exponent[1] == '0') return std::nullopt;
+    // Fortran drops the letter to make room for a third digit, and only then. A range such as
+    // 99.5-100 has more digits before its mark.
+    if (mark == 0 || mantissa.find(mark) > 1 || exponent.size() != 4 || exponent[1] == '0')
+      return std::nullopt;
+    form = Number::bare;
     text = respelled = fmt::format("{}e{}", mantissa, exponent);
   }
   double value = 0;
   const fast_float::parse_options options(fast_float::chars_format::general, mark ? mark : '.');
   const auto read = fast_float::from_chars_advanced(text.begin(), text.end(), value, options);
   if (text.empty() || read.ptr != text.end() || std::isnan(value)) return {};
-  return Number{negative ? -value : value, mark};
+  return Number{negative ? -value : value, mark, form};
 }
 
 bool in_range(double value, std::string_view text) {
@@ -148,12 +152,17 @@ bool is_rule(std::string_view text) {
 }
 
 bool is_gap(std::string_view text) {
-  static const auto gaps = split_at(
-      "na n/a n.a. nan -nan <na> null none missing nd n.d. #n/a #nv #div/0! #value! #num! #ref! "
-      "#name? #null! #spill! #wert! #zahl! #bezug!",
-      " ");
+  static const auto gaps =
+      split_at("na n/a n.a. nan -nan <na> null none missing nd n.d. #n/a #nv", " ");
   text = trim(text);
   if (text.find_first_not_of("-.?") == text.npos) return true;
+  // A spreadsheet's errors are capitals in every language, and a narrow cell is filled with '#'.
+  if (text[0] == '#' && text.size() > 2 && text.size() < 256) {
+    const bool capitals =
+        std::ranges::none_of(text, [](char c) { return c == ' ' || (c >= 'a' && c <= 'z'); });
+    const bool error = text.ends_with('!') || text.ends_with('?') || text.starts_with("#N/");
+    if ((capitals && error) || text.find_first_not_of('#') == text.npos) return true;
+  }
   return text.size() < 8 && !is_digit(text.back()) && std::ranges::count(gaps, folded(text)) > 0;
 }
 

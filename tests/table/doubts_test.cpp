@@ -7,25 +7,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-constexpr std::initializer_list<double> three{79.5, 54.25, 74.5};
-
-void expect_settled(std::string_view text, const std::string& column, const std::string& advice,
-                    const Source& options, const Values& expected = three) {
-  SCOPED_TRACE(text);
-  EXPECT_THAT(error_of(text, {column}), HasSubstr(advice));
-  Values values;
-  EXPECT_EQ(error_from([&] { values = values_of(text, {column}, options); }), "no error");
-  EXPECT_EQ(values, expected);
-}
-
-void expect_read(std::string_view text, const std::string& column, const Values& expected = three,
-                 const Source& options = {}) {
-  SCOPED_TRACE(text);
-  Values values;
-  EXPECT_EQ(error_from([&] { values = values_of(text, {column}, options); }), "no error");
-  EXPECT_EQ(values, expected);
-}
-
 TEST(Doubts, NumbersThatMayBeNames) {
   for (const std::string head :
        {"country,2019,2020", "dose,10,20", ",5,7", "%,5,7", "nm,400.5,410.5"}) {
@@ -76,6 +57,67 @@ TEST(Doubts, TwoLinesOfNames) {
   expect_settled(text, "2", "--header 2", {.header = 2});
 
   expect_read("t,x\n(s),[m]\n1,79.5\n2,54.25\n3,74.5\n", "x");
+}
+
+TEST(Doubts, ATitleThatHasAWordForEachColumn) {
+  const std::string rows = "10.5 7 79.5\n11.5 2 54.25\n12.5 9 74.5\n";
+  for (const std::string head :
+       {"# Background counts removed\n#\n# 1 day [d]\n# 2 channel\n# 3 counts [ct]\n",
+        "# raw counts only\n# Column 3: counts\n", "# raw counts only\n# made on 3 May\n",
+        "# 1 day\n# 2 channel\n# 3 counts\n# Background counts removed\n",
+        "# day channel counts\n# Background counts removed.\n",
+        "Background counts removed\n# day channel counts\n"}) {
+    EXPECT_THAT(error_of(head + rows, {"counts"}), HasSubstr("could be a title")) << head;
+    expect_read(head + rows, "3");
+  }
+  EXPECT_THAT(error_of("raw counts only\n3 counts [ct]\n" + rows, {"counts"}, {.first_line = 3}),
+              HasSubstr("could be a title"));
+  expect_settled("# day channel counts\n# run 5\n" + rows, "counts", "--header 1", {.header = 1});
+  for (const char* head :
+       {"# Background counts removed\n# day channel counts\n#\n\n", "# Day channel counts\n",
+        "# Background counts removed\nday channel counts\n# all counts here\n",
+        "# day channel counts\n# 9.5 1 3\n", "# day channel counts\n# [d] [-] [ct]\n"}) {
+    expect_read(head + rows, "counts");
+  }
+}
+
+TEST(Doubts, AWordInAColumnThatIsNotUsed) {
+  for (const char* text :
+       {"t x site n\n1.5 79.5 k \\nodata\n2.5 54.25 j 0.17\n3.5 74.5 j 0.15\n",
+        "n,x\nfew,79.5\n5,54.25\n6,74.5\n", "# t n x\n1 lost 79.5\n2 5 54.25\n3 6 74.5\n"}) {
+    expect_read(text, "x");
+    EXPECT_THAT(error_of(text, {"n"}), HasSubstr("is not a number"));
+  }
+  expect_settled("Old Faithful data\ntown 2019 all\nA 79.5 1\nB 54.25 2\nC 74.5 3\n", "2",
+                 "--header 2", {.header = 2});
+}
+
+TEST(Doubts, ASecondHeaderInAComment) {
+  for (const char* text :
+       {"# a w\n1 10\n2 20\n# w a\n11 1\n", "# a,w\n1,10\n2,20\n# a,z\n3,30\n",
+        "a,w\n1,10\n2,20\n#W,A\n11,1\n", "# a w\n1.5,10\n2.5,20\n# w b\n11,1\n"}) {
+    expect_settled(text, "w", "line 4", {.last_line = 3}, {10, 20});
+  }
+  expect_read("# a w\n1 10\n# a w\n2 20\n# second run\n3 30\n# b w\n4 40\n", "w", {10, 20, 30, 40});
+}
+
+TEST(Doubts, ASpreadsheetsErrorsStartNoComment) {
+  for (const std::string cell : {"####", "###########", "#VALEUR!", "#\u00a1DIV/0!", "#N/D"}) {
+    const std::string text = "w,x\n10,79.5\n" + cell + ",54.25\n35,74.5\n";
+    expect_settled(text, "w", "--drop-gaps", {.drop_gaps = true}, {10, 35});
+    expect_read(text, "x");
+  }
+  for (const char* text : {"w x\n10 1\n#### 2\n35 3\n", "w\n10\n####\n35\n", "w\n###\n10\n35\n"})
+    expect_settled(text, "w", "--comment none", {.comment = "none", .drop_gaps = true}, {10, 35});
+  expect_read("####\n# x\n####\n79.5\n### second part\n54.25\n74.5\n", "x");
+  expect_read("w,x\n1,79.5\n####,,\n####\n2,54.25\n3,74.5\n", "x");
+}
+
+TEST(Doubts, ARangeIsNoNumber) {
+  EXPECT_THAT(error_of("n,w\n7,99.5-100\n9,100.5-110\n", {"w"}), HasSubstr("is not a number"));
+  EXPECT_THAT(error_of("w\n80\n2.5-100\n70.5\n", {"w"}), HasSubstr("could be a range"));
+  expect_read("t w\n1 0.25E-99\n2 0.25-100\n", "w", {0.25e-99, 0.25e-100});
+  expect_read("w\n0.500000\n0.250000-100\n", "w", {0.5, 0.25e-100});
 }
 
 TEST(Doubts, Totals) {
@@ -224,6 +266,7 @@ TEST(Report, SaysWhatWasReadAndSkipped) {
       table.scan({1}, {}),
       AllOf(HasSubstr("header: line 3"), HasSubstr("column 2 (\"x\") of 2 rows on lines 4 to 8"),
             HasSubstr("comment (line 5 and 1 more)"), HasSubstr("row with a gap (line 7)"),
+            HasSubstr("dropped 1 of 3 rows for their gaps: 1 in column 2 (\"x\")"),
             HasSubstr("above the table: 2 lines")));
   Values again(2);
   Table::deserialize(table.serialize()).read(0, again);

@@ -42,4 +42,24 @@ inline std::string error_of(std::string_view text, const Names& names, const Sou
   return error_from([&] { values_of(text, names, source); });
 }
 
+inline constexpr std::initializer_list<double> three{79.5, 54.25, 74.5};
+
+inline void expect_settled(std::string_view text, const std::string& column,
+                           const std::string& advice, const Source& options,
+                           const Values& expected = three) {
+  SCOPED_TRACE(text);
+  EXPECT_THAT(error_of(text, {column}), testing::HasSubstr(advice));
+  Values values;
+  EXPECT_EQ(error_from([&] { values = values_of(text, {column}, options); }), "no error");
+  EXPECT_EQ(values, expected);
+}
+
+inline void expect_read(std::string_view text, const std::string& column,
+                        const Values& expected = three, const Source& options = {}) {
+  SCOPED_TRACE(text);
+  Values values;
+  EXPECT_EQ(error_from([&] { values = values_of(text, {column}, options); }), "no error");
+  EXPECT_EQ(values, expected);
+}
+
 }  // namespace prodstream::detail::table

@@ -1,4 +1,6 @@
 // Numbers, scan() and read() on tables of many chunks.
+#include <fmt/ranges.h>
+
 #include <bit>
 #include <cmath>
 #include <numeric>

@@ -54,7 +54,7 @@ TEST(Refusals, BadFirstRowIsNeitherTitleNorHeader) {
 TEST(Refusals, RaggedRows) {
   expect_refused("a,b\n1,2\n3\n4,5\n", {"a"}, "line 3: the row that starts with \"3\" has 1 field");
   expect_refused("a,b\n1,2\n3,4,5\n", {"a"}, "line 3");
-  expect_refused("a b c\n1 2 3\n4   6\n7 8 9\n", {"a"}, "line 3");
+  expect_refused("a b c\n1 2 3\n4 6\n7 8 9\n", {"a"}, "line 3");
   expect_refused("a;b\n1,5;2\n3,5;4;5\n", {"a"}, "line 3");
   expect_refused("a,b\n1,5,79\n2,25,54\n", {"1"}, "line 1");
   expect_refused("a,b,c\n1.5,79\n2.5,54\n", {"1"}, "line 1");
@@ -83,6 +83,14 @@ TEST(Refusals, AmbiguousNumbers) {
   for (const char* cell : {"1.234,5", "1,234.5", "1.234.567", "1 234", "1'234.5"}) {
     expect_refused(fmt::format("a;b\n{};1\n", cell), {"a"}, "has thousands separators");
   }
+}
+
+TEST(Refusals, AnIntegerThatMustBeExact) {
+  const Source exact{.exact_integers = true};
+  for (const char* cell : {"9007199254740993", "-9007199254740993", "+018446744073709551615"})
+    EXPECT_THAT(error_of(fmt::format("a\n1\n{}\n", cell), {"a"}, exact), HasSubstr("no double"));
+  expect_read("a\n-9007199254740994\n9007199254740993.0\n1e23\n", "a", {-0x1p53 - 2, 0x1p53, 1e23},
+              exact);
 }
 
 TEST(Refusals, WhatIsNoTable) {
