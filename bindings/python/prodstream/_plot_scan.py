@@ -7,11 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
 from ._arrays import Doubles
 from ._library import Error
 from ._options import Op
-from ._scan import Scan
+from ._scan import Scan, has_even_ratios
 
 _MOST_PARAMETERS = 6
 _MOST_POINTS = 4000
@@ -21,6 +22,7 @@ _REGIONS = {0.997: "#c6dbef", 0.95: "#6baed6", 0.68: "#2171b5"}
 # How far a two-parameter log-likelihood falls to a region's edge, by Wilks's theorem.
 _EDGES = [float(np.log1p(-share)) for share in _REGIONS]
 _TICKS = {"nbins": 5, "steps": [1, 2, 5, 10], "min_n_ticks": 3}
+_WIDE = 50  # From this ratio of its ends on, an axis is marked at powers of ten.
 _FLOOR = -1e30  # Stands for the logarithm of a zero product.
 _DEPTH = 12.0  # Of a profile's axis, if the grid resolves its peak.
 
@@ -77,8 +79,11 @@ def _draw_corner(scan: Scan, names: list[str]) -> Figure:
     heights = _heights(scan)
     peak = 0.0 if scan.op == Op.sum else float(heights[np.isfinite(heights)].max())
     for row, name in enumerate(names):
+        _set_scale(panels[row, row], "x", scan, name)
+        panels[row, row].yaxis.set_major_locator(MaxNLocator(**_TICKS))
         _draw_profile(panels[row, row], scan, name, peak)
         for column in range(row):
+            _set_scale(panels[row, column], "y", scan, name)
             drawn = _draw_pair(panels[row, column], scan, names[column], name, peak)
             panels[row, column].tick_params(labelleft=column == 0)
             panels[column, row].remove()
@@ -105,6 +110,27 @@ def _draw_corner(scan: Scan, names: list[str]) -> Figure:
     return figure
 
 
+def _set_scale(panel: Any, side: str, scan: Scan, name: str) -> None:
+    """A logarithmic axis gets a logarithmic scale, and so do states that are spread like one."""
+    values = scan.values_of(name)
+    least, most = np.abs(values).min(), np.abs(values).max()
+    logarithmic = has_even_ratios(values) and (bool(scan.axes) or most >= _WIDE * least)
+    axis = getattr(panel, f"{side}axis")
+    if logarithmic:
+        set_scale = getattr(panel, f"set_{side}scale")
+        if values[0] > 0:
+            set_scale("log")
+        else:
+            set_scale("symlog", linthresh=least)
+        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter("{x:g}")
+    if logarithmic and most >= _WIDE * least:
+        powers = MaxNLocator(4, integer=True).tick_values(np.log10(least), np.log10(most))
+        axis.set_major_locator(FixedLocator(np.sign(values[0]) * 10.0**powers))
+    else:
+        axis.set_major_locator(MaxNLocator(**_TICKS))
+
+
 def _draw_profile(panel: Any, scan: Scan, name: str, peak: float) -> None:
     values, profile = scan.values_of(name), scan.profile(name) - peak
     if _is_lattice(scan, name):
@@ -115,7 +141,6 @@ def _draw_profile(panel: Any, scan: Scan, name: str, peak: float) -> None:
     panel.axvline(best, color=_MARK, linewidth=0.8, linestyle="--")
     panel.set_title(f"{name} = {best:.6g}")
     panel.margins(x=0)
-    panel.locator_params(**_TICKS)
     if scan.op != Op.sum and np.count_nonzero(profile > -_DEPTH) >= 5 and (profile < -_DEPTH).any():
         panel.set_ylim(-_DEPTH, _DEPTH / 20)
 
@@ -157,7 +182,6 @@ def _draw_pair(panel: Any, scan: Scan, across: str, up: str, peak: float) -> Any
         )
     best = scan.best.parameters
     panel.plot(best[across], best[up], "+", color=_MARK, markersize=8, markeredgewidth=1.6)
-    panel.locator_params(**_TICKS)
     return drawn
 
 

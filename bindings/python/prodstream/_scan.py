@@ -122,10 +122,17 @@ class Scan:
         return Best(state, self.results[state], parameters)
 
     def weights(self) -> Doubles:
-        """Each stored state's share of the sum over states. A NaN state has none."""
-        ratios = np.nan_to_num(self._ratios().to_double(), copy=False)
-        ratios /= ratios.sum()
-        return ratios
+        """Each stored state's share of the sum over states. A NaN state has none.
+
+        On a logarithmic axis a state counts by the width of its cell. So the spacing of a grid
+        implies no prior.
+        """
+        if self._logarithmic_axes():
+            masses = np.exp(self._log_masses())
+        else:
+            masses = np.nan_to_num(self._ratios().to_double(), copy=False)
+        masses /= masses.sum()
+        return masses
 
     def values_of(self, name: str) -> Doubles:
         """A parameter's axis or, in a table of states, its distinct values in rising order."""
@@ -143,7 +150,7 @@ class Scan:
     def log_marginal(self, *names: str) -> Doubles:
         """The logarithm of marginal(), which stays right in tails where that is 0."""
         cells, shape = self._cells(names)
-        logs = self._ratios().log_abs
+        logs = self._log_masses()
         counted = logs > -np.inf
         cells, logs = cells[counted], logs[counted]
         peaks = _largest(cells, logs, math.prod(shape))
@@ -172,6 +179,17 @@ class Scan:
             return self.results / best
         raise Error(f"stream {self.name!r} has no weights: {obstacle}")
 
+    def _logarithmic_axes(self) -> list[str]:
+        return [name for name, axis in self.axes.items() if has_even_ratios(axis)]
+
+    def _log_masses(self) -> Doubles:
+        """ln of each result times its cell's size, less the largest. It is -inf for NaN."""
+        logs = np.fmax(self._ratios().log_abs, -np.inf)
+        for name in self._logarithmic_axes():
+            logs += np.log(np.abs(self.parameters[name]))
+        logs -= logs.max()
+        return logs
+
     def _cells(self, names: tuple[str, ...]) -> tuple[NDArray[np.intp], tuple[int, ...]]:
         """Each state's flat index in the array over these parameters, and that array's shape."""
         if not names or len(set(names)) < len(names):
@@ -189,6 +207,16 @@ class Scan:
             else:
                 cells += np.searchsorted(axis, self.parameters[name])
         return cells, shape
+
+
+def has_even_ratios(values: Doubles) -> bool:
+    """Whether these sorted values lie nearer to a logarithmic axis than to an even one."""
+    if len(values) < 3 or not (values.min() > 0 or values.max() < 0):
+        return False
+    low, middle, high = np.abs(values[[0, len(values) // 2, -1]])
+    share = (len(values) // 2) / (len(values) - 1)
+    even, geometric = low + share * (high - low), low ** (1 - share) * high**share
+    return bool(abs(middle - geometric) + 1e-12 * middle < abs(middle - even))
 
 
 def _largest(cells: NDArray[np.intp], values: Doubles, count: int) -> Doubles:
