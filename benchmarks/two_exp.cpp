@@ -7,8 +7,7 @@ struct TwoExp {
   static constexpr std::array parameters{"weight", "mu1", "sigma1", "mu2", "sigma2"};
 
   template <class Real>
-  PRODSTREAM_ANYWHERE static Real factor(Real x, Real weight, Real mu1, Real sigma1, Real mu2,
-                                         Real sigma2) {
+  static Real factor(Real x, Real weight, Real mu1, Real sigma1, Real mu2, Real sigma2) {
     constexpr double root_two_pi = 2.5066282746310002;
     const Real z1 = (x - mu1) / sigma1;
     const Real z2 = (x - mu2) / sigma2;

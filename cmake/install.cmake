@@ -15,7 +15,7 @@ install(EXPORT prodstream-targets NAMESPACE prodstream:: DESTINATION ${package_d
 
 write_basic_package_version_file(prodstream-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/prodstream-config.cmake ${PROJECT_BINARY_DIR}/prodstream-config-version.cmake
-              cmake/add_model.cmake cmake/gpu_image.cpp.in cmake/nvcc.cmake
+              cmake/add_model.cmake
         DESTINATION ${package_dir} COMPONENT worker)
 
 include(${CMAKE_CURRENT_LIST_DIR}/packages.cmake)

@@ -1,4 +1,4 @@
-# Finding nvcc, for this project and for those that build a formula with it.
+# Finding nvcc.
 
 # Machine code for Ampere, Ada and Hopper. For any other card the driver compiles the newest PTX that
 # fits: Turing's, or Hopper's for Blackwell and later, which thus keep their tensor cores.

@@ -10,7 +10,7 @@ struct Laplace {
   static constexpr auto op = prodstream::Op::log_product;
 
   template <class Real>
-  PRODSTREAM_ANYWHERE static Real factor(Real x, Real centre, Real scale) {
+  static Real factor(Real x, Real centre, Real scale) {
     return -log(2 * scale) - abs(x - centre) / scale;
   }
 };

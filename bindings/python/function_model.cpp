@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "bindings/c/boundary.hpp"
+#include "bindings/python/formula.hpp"
 #include "bindings/python/layout.hpp"
 #include "common/mpi/handles.hpp"
 #include "models/driver/lending_model.hpp"
@@ -68,6 +69,7 @@ struct Call {
   Texts words;
   Texts job_words;
   Reply* reply;
+  const RecordedFormula* formula;  ///< If it is set, `parameters` records it, and is the last call.
   void (*parameters)(const char* const* columns, std::int64_t count);
   /// `owner` is for prodstream_python_free_shard.
   void (*load)(const double* const* columns, std::int64_t first_row, std::int64_t rows,
@@ -175,7 +177,10 @@ extern "C" {
 /// `stored` says where the scan is, until this thread's next call. It is empty after --help.
 PRODSTREAM_API prodstream_status prodstream_python_run_model(const Call* call, Stored* stored) {
   return c::guarded([&] {
-    FunctionModel model(*call);
+    FunctionModel function(*call);
+    const auto formula =
+        call->formula != nullptr ? formula_model(function, *call->formula) : nullptr;
+    Model& model = formula ? *formula : function;
     const ModelCommand given{.data_arrays = arrays_of(call->data),
                              .state_arrays = arrays_of(call->states),
                              .stream = call->stream};
@@ -221,7 +226,7 @@ PRODSTREAM_API const char* prodstream_python_layout_call() {
   using S = Call;
   return layout_of(&S::name, &S::stream, &S::columns, &S::splittable, &S::comm, &S::ranks,
                    &S::column_names, &S::outputs, &S::options, &S::data, &S::states, &S::words,
-                   &S::job_words, &S::reply, &S::parameters, &S::load, &S::fill);
+                   &S::job_words, &S::reply, &S::formula, &S::parameters, &S::load, &S::fill);
 }
 }
 

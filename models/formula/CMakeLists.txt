@@ -1,28 +1,67 @@
-add_library(prodstream_formula STATIC cpu_folder.cpp devices.cpp gpu_choice.cpp gpu_folder.cpp
-                                      powers.cpp)
-target_link_libraries(prodstream_formula PUBLIC prodstream_common prodstream_highway prodstream_kernels)
-target_sources(prodstream PRIVATE formula_computer.cpp formula_model.cpp)
+# Graphs, their plans and the devices that compute them. None of it knows of MPI or of the driver.
+add_library(
+  prodstream_formula STATIC
+  cpu/block_folder.cpp
+  cpu/bytecode.cpp
+  cpu/cpu_folder.cpp
+  cpu/interpreter.cpp
+  cpu/powers.cpp
+  cpu/predictors.cpp
+  cpu/state_values.cpp
+  cpu/steps.cpp
+  cpu/thread_team.cpp
+  devices.cpp
+  gpu/source.cpp
+  gpu/statements.cpp
+  gpu_folder.cpp
+  graph/definition.cpp
+  graph/elementary_functions.cpp
+  graph/exponentials.cpp
+  graph/exponents.cpp
+  graph/graph.cpp
+  graph/plan.cpp
+  graph/program.cpp
+  graph/recording.cpp
+  graph/special_functions.cpp
+  results.cpp
+  scan/core_share.cpp
+  scan/gpu_choice.cpp)
+target_link_libraries(prodstream_formula
+                      PUBLIC prodstream_common prodstream_highway prodstream_kernels)
+
+target_sources(prodstream PRIVATE scan/formula_computer.cpp scan/formula_model.cpp
+                                  scan/run_definition.cpp)
 target_link_libraries(prodstream PRIVATE prodstream_formula)
+get_target_property(abi prodstream SOVERSION)
+set_property(
+  SOURCE scan/formula_computer.cpp TARGET_DIRECTORY prodstream
+  PROPERTY COMPILE_DEFINITIONS PRODSTREAM_HAS_CUDA=$<IF:$<BOOL:${PRODSTREAM_HAS_CUDA}>,true,false>
+           PRODSTREAM_CUDA_LIBRARY="libprodstream_cuda.so.${abi}")
 
 if(PRODSTREAM_HAS_CUDA)
-  add_library(prodstream_formula_gpu OBJECT gpu/cuda_gpu.cpp gpu/image.cpp gpu/merge_chunks.cu)
-  target_link_libraries(prodstream_formula_gpu PRIVATE prodstream_gpu_kernels)
-  target_link_libraries(prodstream_cuda PRIVATE prodstream_formula_gpu ${CMAKE_DL_LIBS})
+  file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} gpu/device/* math/*)
+  list(APPEND headers common/number/arithmetic.inl common/number/scalar.hpp
+       include/prodstream/anywhere.hpp models/formula/gpu/layout.hpp models/formula/gpu/task.hpp)
+  list(JOIN headers , joined)
+  list(TRANSFORM headers PREPEND ${PROJECT_SOURCE_DIR}/)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake)
+  add_custom_command(
+    OUTPUT embedded_headers.cpp
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DHEADERS=${joined}
+            -DOUTPUT=embedded_headers.cpp -P ${script}
+    DEPENDS ${headers} ${script}
+    VERBATIM)
 
-  # What nvcc needs, beside the public headers, to compile a user's formula.
-  set(internal ${CMAKE_INSTALL_INCLUDEDIR}/prodstream/internal)
-  add_library(prodstream_gpu_headers INTERFACE)
-  add_library(prodstream::gpu_headers ALIAS prodstream_gpu_headers)
-  set_target_properties(prodstream_gpu_headers PROPERTIES EXPORT_NAME gpu_headers)
-  target_include_directories(
-    prodstream_gpu_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
-                                     $<INSTALL_INTERFACE:${internal}>)
-  install(TARGETS prodstream_gpu_headers EXPORT prodstream-targets)
-  file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} gpu/*.cuh)
-  foreach(header ${kernels} common/number/arithmetic.inl common/number/partials.hpp
-          common/number/scalar.hpp kernels/gpu/methods.cuh models/formula/gpu/task.hpp
-          models/formula/power_sum.hpp models/formula/powers.inl models/formula/gpu/layout.hpp)
-    cmake_path(GET header PARENT_PATH folder)
-    install(FILES ${PROJECT_SOURCE_DIR}/${header} DESTINATION ${internal}/${folder} COMPONENT worker)
-  endforeach()
+  # It needs no GPU, so a machine without one can test that a formula compiles.
+  add_library(prodstream_formula_compiler STATIC gpu/code_cache.cpp gpu/nvrtc.cpp
+                                                 embedded_headers.cpp)
+  target_include_directories(prodstream_formula_compiler SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(prodstream_formula_compiler
+                             PRIVATE PRODSTREAM_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(prodstream_formula_compiler PUBLIC prodstream_base
+                        PRIVATE PkgConfig::XxHash ${CMAKE_DL_LIBS})
+
+  add_library(prodstream_formula_gpu OBJECT gpu/cuda_gpu.cpp gpu/merge_chunks.cu gpu/module.cpp)
+  target_link_libraries(prodstream_formula_gpu PRIVATE prodstream_gpu_kernels)
+  target_link_libraries(prodstream_cuda PRIVATE prodstream_formula_gpu prodstream_formula_compiler)
 endif()

@@ -6,15 +6,12 @@
 
 namespace prodstream::detail::formula {
 
-Devices::Devices(const Code& code, std::int64_t columns, std::vector<double> samples, Hooks hooks)
-    : code_(code), samples_(std::move(samples)), hooks_(std::move(hooks)), cpu_(code, columns) {}
+Devices::Devices(const Plan& plan, int threads, std::vector<double> samples, Hooks hooks)
+    : plan_(plan), samples_(std::move(samples)), hooks_(std::move(hooks)), cpu_(plan, threads) {}
 
-void Devices::start_gpu(int index) {
+void Devices::start_gpu(std::function<std::unique_ptr<Gpu>()> open) {
   started_ = now();
-  starting_ = std::async(std::launch::async, [&code = code_, index] {
-    if (code.gpu.open == nullptr) fail("this program was built without CUDA");
-    return std::unique_ptr<Gpu>(code.gpu.open(code, index));
-  });
+  starting_ = std::async(std::launch::async, std::move(open));
 }
 
 void Devices::keep_in_touch() {
@@ -40,16 +37,15 @@ double Devices::measure_gpu_gain() {
   const Rows gpu_rows = rows_.part(0, 1 << 21);
   const Rows cpu_rows = rows_.part(0, 1 << 11);
   const std::int64_t gpu_states =
-      std::min(in_whole_warps((1 << 26) / (gpu_rows.count + 1)), most_gpu_batch_states);
+      std::min(in_whole_warps((1 << 26) / (gpu_rows.count + 1)), std::int64_t{16384});
   const std::int64_t cpu_states = 32;
-  std::vector<double> values(gpu_states * partial_width);
-  std::vector<std::int64_t> extras(gpu_states * extra_words(code_.op));
+  const PartialsRoom room(plan_, gpu_states);
   const auto repeat_samples = [&](std::int64_t /*first*/, std::span<double> out) {
     for (std::size_t done = 0; done < out.size(); done += samples_.size()) {
       std::copy_n(samples_.begin(), std::min(samples_.size(), out.size() - done), &out[done]);
     }
   };
-  const Order order{repeat_samples, gpu_states, {values.data(), extras.data()}};
+  const Order order{repeat_samples, gpu_states, room.destinations()};
   // The better of two tries, since the first one warms the device up.
   const auto rate = [](std::int64_t factors, const auto& fold) {
     double seconds = HUGE_VAL;
@@ -60,20 +56,23 @@ double Devices::measure_gpu_gain() {
     }
     return static_cast<double>(factors + 1) / seconds;
   };
+  parameters_.resize(cpu_states * plan_.parameters);
   repeat_samples(0, parameters_);
+  CpuFolder core(plan_, 1);
   const double cpu_rate = rate(cpu_states * cpu_rows.count, [&] {
-    cpu_.fold(cpu_rows, folding_, parameters_.data(), cpu_states, order.out);
+    core.fold(cpu_rows, parameters_.data(), cpu_states, order.out);
   });
   GpuFolder& gpu = gpu_.value();
   const double gpu_rate =
-      rate(gpu_states * gpu_rows.count, [&] { gpu.fold_aside(gpu_rows, folding_, order); });
+      rate(gpu_states * gpu_rows.count, [&] { gpu.fold_aside(gpu_rows, order); });
   return gpu_rate / cpu_rate;
 }
 
 void Devices::adopt_gpu() {
-  GpuFolder& gpu = gpu_.emplace(code_.op, starting_.get(), [this] { keep_in_touch(); });
-  const std::int64_t count = folding_.parameter_count;
-  gpu.compare(cpu_, rows_, folding_, samples_.data(), count > 0 ? std::ssize(samples_) / count : 1);
+  GpuFolder& gpu = gpu_.emplace(plan_, starting_.get(),
+                                GpuFolder::Hooks{[this] { keep_in_touch(); }, hooks_.unconverged});
+  gpu.compare(cpu_, rows_, samples_.data(),
+              plan_.parameters > 0 ? std::ssize(samples_) / plan_.parameters : 1);
   gpu.load(rows_);
   hooks_.log(
       fmt::format("computes on {}, which was ready in {:.2f} s", gpu.name(), now() - started_));
@@ -92,11 +91,9 @@ void Devices::with_gpu(const std::function<void()>& step) {
   }
 }
 
-void Devices::load(const Shard& shard, const Folding& folding) {
+void Devices::load(const DataRows& data) {
   if (gpu_) with_gpu([&] { gpu_->finish(); });
-  rows_ = cpu_.prepare(shard);
-  folding_ = folding;
-  parameters_.resize(CpuFolder::batch_states * folding.parameter_count);
+  rows_ = cpu_.prepare(data);
 }
 
 bool Devices::prepare_gpu() {
@@ -113,12 +110,14 @@ bool Devices::prepare_gpu() {
 
 std::int64_t Devices::batch_states() const {
   // Some hundredths of a second on either device.
-  if (gpu_) return in_whole_warps(10'000'000'000 / (rows_.count + 10'000) + 1);
-  return std::clamp<std::int64_t>(20'000'000 / (rows_.count + 1), 1, CpuFolder::batch_states);
+  if (!gpu_) return cpu_.batch_states(rows_.count);
+  const std::int64_t cost = std::max<std::int64_t>(plan_.cost_of_a_factor(), 40);
+  return in_whole_warps(
+      400'000'000'000 / ((rows_.count + 10'000) * cost + plan_.cost_of_a_state()) + 1);
 }
 
 void Devices::fold(const Order& order) {
-  if (gpu_) return with_gpu([&] { gpu_->fold(rows_, folding_, order); });
+  if (gpu_) return with_gpu([&] { gpu_->fold(rows_, order); });
   fold_on_cpu(order);
   if (starting_.valid()) prepare_gpu();
 }
@@ -132,9 +131,11 @@ void Devices::fold_on_cpu(const Order& order) {
   for (std::int64_t first = 0; first < order.states; first += batch) {
     if (first > 0) hooks_.keep_in_touch();
     const std::int64_t count = std::min(batch, order.states - first);
-    order.parameters(order.first_state + first,
-                     std::span(parameters_).first(count * folding_.parameter_count));
-    cpu_.fold(rows_, folding_, parameters_.data(), count, skip_states(code_.op, order.out, first));
+    parameters_.resize(count * plan_.parameters);
+    order.parameters(order.first_state + first, parameters_);
+    const std::optional<std::int64_t> unconverged =
+        cpu_.fold(rows_, parameters_.data(), count, skip_states(order.out, first));
+    if (unconverged) hooks_.unconverged(order.first_state + first + *unconverged);
     cpu_states_ += count;
   }
 }

@@ -7,26 +7,30 @@
 
 namespace prodstream::detail::formula {
 
-/// A worker's CPU and its GPU. The CPU computes until the GPU is ready, and again if it fails.
+/// Computes a plan on this process's cores and on its GPU. The cores compute until the GPU is
+/// ready, and again if it fails. It knows nothing of jobs, or of where the states and rows come
+/// from.
 class Devices {
  public:
   struct Hooks {
     std::function<void(std::string)> log;
     /// Called often during a long fold. It may ask what is written, but must not fold or collect.
     std::function<void()> keep_in_touch;
+    /// Names at least one of any states with an integral that did not converge.
+    std::function<void(std::int64_t state)> unconverged;
   };
 
   /// `samples` holds the parameters of a few states, on which a GPU must give the CPU's bits.
-  Devices(const Code& code, std::int64_t columns, std::vector<double> samples, Hooks hooks);
+  Devices(const Plan& plan, int threads, std::vector<double> samples, Hooks hooks);
 
-  /// Starts the GPU on another thread.
-  void start_gpu(int index);
+  /// Calls `open` on another thread.
+  void start_gpu(std::function<std::unique_ptr<Gpu>()> open);
   /// Returns why the GPU cannot be used, if so. Call load() first.
   std::optional<std::string> wait_for_gpu();
-  /// How many times as fast as the CPU the GPU is on these rows, by a trial of some milliseconds.
+  /// How many times as fast as one core the GPU is on these rows, by a trial of some milliseconds.
   double measure_gpu_gain();
 
-  void load(const Shard& shard, const Folding& folding);
+  void load(const DataRows& data);
   /// Takes the GPU on if it has become ready, and copies the rows to it. Returns whether that was
   /// any work.
   bool prepare_gpu();
@@ -49,14 +53,13 @@ class Devices {
   void with_gpu(const std::function<void()>& step);
   void fold_on_cpu(const Order& order);
 
-  const Code& code_;
+  const Plan& plan_;
   std::vector<double> samples_;
   Hooks hooks_;
   bool keeping_in_touch_ = false;  ///< What is thrown meanwhile is no fault of the GPU.
   CpuFolder cpu_;
   std::vector<double> parameters_;
   Rows rows_;
-  Folding folding_;
 
   double started_ = 0;
   std::future<std::unique_ptr<Gpu>> starting_;

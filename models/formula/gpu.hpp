@@ -1,11 +1,33 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 
-#include "common/number/partials.hpp"
+#include "models/formula/gpu/layout.hpp"
+#include "models/formula/results.hpp"
 #include "models/formula/rows.hpp"
 
 namespace prodstream::detail::formula {
+
+/// A plan as libprodstream_cuda takes it.
+struct GpuProgram {
+  std::string source = {};
+  std::vector<Op> ops = {};  ///< Of the outputs.
+  int parameters = 0;
+  int integrals = 0;
+  Layout layout{};
+  int group_rows = 0;  ///< A thread tries its fast path on so many at a time.
+  /// Where NVRTC may lie, if the loader does not find it.
+  std::vector<std::string> compiler_folders = {};
+
+  /// The states of one launch, whose parameters and partials take a few megabytes at most.
+  [[nodiscard]] std::int64_t batch_states() const {
+    const std::int64_t width = std::max<std::int64_t>(parameters + 1, 8 * std::ssize(ops));
+    return std::clamp<std::int64_t>(4096 / width * 128, 128, 16384);
+  }
+};
 
 /// A formula on one GPU. Batches of states run in slots, so that the host fills one while the GPU
 /// works on the others. Any call may throw an Error, after which the object is of no more use.
@@ -13,9 +35,15 @@ class Gpu {
  public:
   static constexpr int slots = 8;
 
+  struct Batch {
+    Destinations partials;
+    std::optional<std::int64_t> unconverged = {};  ///< A state with an integral that is.
+  };
+
   virtual ~Gpu() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::int64_t batch_states() const = 0;
   /// The most rows of so many planes that its memory holds.
   [[nodiscard]] virtual std::int64_t most_rows(std::size_t planes) const = 0;
 
@@ -24,20 +52,14 @@ class Gpu {
   virtual bool load(const Rows& rows) = 0;
 
   /// Where the next start() reads the parameters, state by state.
-  virtual double* parameter_room(std::int64_t parameter_count) = 0;
-  virtual void start(int slot, const Folding& folding, std::int64_t states) = 0;
+  virtual double* parameter_room() = 0;
+  virtual void start(int slot, std::int64_t states) = 0;
   [[nodiscard]] virtual bool is_done(int slot) = 0;
-  /// The partials of a slot that is done, until its next start.
-  virtual Source collect(int slot) = 0;
+  /// What a slot that is done holds, until its next start.
+  virtual Batch collect(int slot) = 0;
 };
 
-inline void copy_partials(Op op, const Source& from, std::int64_t states, Partials to) {
-  std::copy_n(from.values, states * partial_width, to.values);
-  for (std::int64_t state = 0; state < states; ++state) {
-    if (!is_marked(op, from.values + state * partial_width)) continue;
-    const std::int64_t at = state * extra_words(op);
-    std::copy_n(from.extras + at, extra_words(op), to.extras + at);
-  }
-}
+/// Starts a program on a GPU, or throws why it cannot. libprodstream_cuda defines it.
+extern "C" PRODSTREAM_API Gpu* prodstream_open_gpu(const GpuProgram& program, int index);
 
 }  // namespace prodstream::detail::formula

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "common/fail.hpp"
-#include "kernels/simd.hpp"
 
 namespace prodstream::detail::formula {
 
@@ -12,60 +11,60 @@ bool GpuFolder::load(const Rows& rows) {
   return rows.count <= gpu_->most_rows(rows.planes.size()) && gpu_->load(rows);
 }
 
-void GpuFolder::fold(const Rows& rows, const Folding& folding, const Order& order) {
+void GpuFolder::fold(const Rows& rows, const Order& order) {
   unwritten_.push_back(order);
   const std::int64_t most = gpu_->most_rows(rows.planes.size());
   if (most == 0) fail("its memory is full");
   const std::int64_t parts = std::max<std::int64_t>(1, (rows.count + most - 1) / most);
-  const std::int64_t batch_states = gpu_batch_states(folding.parameter_count);
-  Folding share = folding;
+  const std::int64_t batch_states = gpu_->batch_states();
   for (std::int64_t part = 0; part < parts; ++part) {
     if (parts > 1) finish();
     gpu_->load(rows.part(part * most, most));
     for (std::int64_t first = 0; first < order.states; first += batch_states) {
       const std::int64_t states = std::min(batch_states, order.states - first);
       start({.states = states,
-             .out = skip_states(op_, order.out, first),
+             .first_state = order.first_state + first,
+             .out = skip_states(order.out, first),
              .merges = part > 0,
              .completes = part + 1 == parts},
-            share, order, first);
+            order);
     }
-    share.with_prior = false;
   }
 }
 
-void GpuFolder::start(Batch batch, const Folding& folding, const Order& order, std::int64_t first) {
+void GpuFolder::start(Batch batch, const Order& order) {
   wait_until_at_most(Gpu::slots - 1);
   batch.slot = std::exchange(next_slot_, (next_slot_ + 1) % Gpu::slots);
   // A few states at a time, so that they stay in the first cache while they are made.
   constexpr std::int64_t step = 256;
-  const std::int64_t width = folding.parameter_count;
-  double* const room = gpu_->parameter_room(width);
+  const std::int64_t width = plan_.parameters;
+  double* const room = gpu_->parameter_room();
   for (std::int64_t done = 0; done < batch.states; done += step) {
     const std::size_t count = std::min(step, batch.states - done) * width;
-    order.parameters(order.first_state + first + done, {room + done * width, count});
+    order.parameters(batch.first_state + done, {room + done * width, count});
   }
-  gpu_->start(batch.slot, folding, batch.states);
-  running_.push_back(batch);
+  gpu_->start(batch.slot, batch.states);
+  running_.push_back(std::move(batch));
   // Until the GPU has enough ahead of it, starting comes before collecting.
   if (running_.size() > Gpu::slots / 2) collect_oldest();
-  waiting_();
+  hooks_.waiting();
 }
 
 bool GpuFolder::collect_oldest() {
   const Batch& batch = running_.front();
   if (!gpu_->is_done(batch.slot)) return false;
-  const Source partials = gpu_->collect(batch.slot);
-  if (batch.merges) {
-    kernels::merge(op_, std::array{batch.out.source(), partials}, batch.states, batch.out);
-  } else {
-    copy_partials(op_, partials, batch.states, batch.out);
+  const Gpu::Batch done = gpu_->collect(batch.slot);
+  if (batch.merges) merge_into(batch.out, done.partials, batch.states);
+  for (std::size_t output = 0; !batch.merges && output < batch.out.size(); ++output) {
+    const auto& [op, partials] = done.partials[output];
+    copy_partials(op, partials.source(), batch.states, batch.out[output].partials);
   }
+  if (done.unconverged) hooks_.unconverged(batch.first_state + *done.unconverged);
   if (batch.completes) {
     written_states_ += batch.states;
     Order& order = unwritten_.front();
     order.first_state += batch.states;
-    order.out = skip_states(op_, order.out, batch.states);
+    order.out = skip_states(order.out, batch.states);
     order.states -= batch.states;
     if (order.states == 0) unwritten_.pop_front();
   }
@@ -79,43 +78,33 @@ void GpuFolder::collect() {
 
 void GpuFolder::wait_until_at_most(std::size_t batches) {
   while (running_.size() > batches) {
-    if (!collect_oldest()) waiting_();
+    if (!collect_oldest()) hooks_.waiting();
   }
 }
 
 void GpuFolder::finish() { wait_until_at_most(0); }
 
-void GpuFolder::fold_aside(const Rows& rows, const Folding& folding, const Order& order) {
-  fold(rows, folding, order);
+void GpuFolder::fold_aside(const Rows& rows, const Order& order) {
+  fold(rows, order);
   finish();
   written_states_ -= order.states;
 }
 
-void GpuFolder::compare(CpuFolder& cpu, const Rows& rows, const Folding& folding,
-                        const double* parameters, std::int64_t states) {
+void GpuFolder::compare(CpuFolder& cpu, const Rows& rows, const double* parameters,
+                        std::int64_t states) {
   const Rows few = rows.part(0, std::min<std::int64_t>(2048, gpu_->most_rows(rows.planes.size())));
-  const auto results_of = [&](const Source& partials) {
-    std::vector<Result> results(states);
-    kernels::round(op_, partials, states, results.data());
-    return results;
-  };
-  std::vector<double> values(states * partial_width);
-  std::vector<std::int64_t> extras(states * extra_words(op_));
-  const Partials partials{values.data(), extras.data()};
-  cpu.fold(few, folding, parameters, states, partials);
-  const std::vector<Result> wanted = results_of(partials.source());
+  const PartialsRoom room(plan_, states);
+  cpu.fold(few, parameters, states, room.destinations());
+  const std::vector<Result> wanted = results_of(room.destinations(), states);
 
   gpu_->load(few);
   for (int slot = 0; slot < Gpu::slots; ++slot) {
-    std::copy_n(parameters, states * folding.parameter_count,
-                gpu_->parameter_room(folding.parameter_count));
-    gpu_->start(slot, folding, states);
+    std::copy_n(parameters, states * plan_.parameters, gpu_->parameter_room());
+    gpu_->start(slot, states);
     while (!gpu_->is_done(slot)) continue;
-    const std::vector<Result> got = results_of(gpu_->collect(slot));
-    if (std::memcmp(got.data(), wanted.data(), states * sizeof(Result)) != 0) {
-      fail(
-          "it gives other bits than the CPU. A formula should call functions only on Real, as in "
-          "log(Real(2))");
+    const std::vector<Result> got = results_of(gpu_->collect(slot).partials, states);
+    if (std::memcmp(got.data(), wanted.data(), got.size() * sizeof(Result)) != 0) {
+      fail("it gives other bits than the CPU");
     }
   }
 }

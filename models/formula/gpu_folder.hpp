@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "models/formula/cpu_folder.hpp"
+#include "models/formula/cpu/cpu_folder.hpp"
 #include "models/formula/gpu.hpp"
 
 namespace prodstream::detail::formula {
@@ -14,7 +14,7 @@ struct Order {
   /// Fills `out` with whole states' parameters.
   std::function<void(std::int64_t first_state, std::span<double> out)> parameters;
   std::int64_t states = 0;
-  Partials out;
+  Destinations out;
   std::int64_t first_state = 0;
 };
 
@@ -22,9 +22,13 @@ struct Order {
 /// parts.
 class GpuFolder {
  public:
-  /// It calls `waiting` while the GPU works.
-  GpuFolder(Op op, std::unique_ptr<Gpu> gpu, std::function<void()> waiting)
-      : op_(op), gpu_(std::move(gpu)), waiting_(std::move(waiting)) {}
+  struct Hooks {
+    std::function<void()> waiting;  ///< Called while the GPU works.
+    std::function<void(std::int64_t state)> unconverged;
+  };
+
+  GpuFolder(const Plan& plan, std::unique_ptr<Gpu> gpu, Hooks hooks)
+      : plan_(plan), gpu_(std::move(gpu)), hooks_(std::move(hooks)) {}
 
   [[nodiscard]] std::string name() const { return gpu_->name(); }
 
@@ -32,37 +36,38 @@ class GpuFolder {
   bool load(const Rows& rows);
 
   /// It may return while the GPU is at work on the order. Call finish() before the rows change.
-  void fold(const Rows& rows, const Folding& folding, const Order& order);
+  void fold(const Rows& rows, const Order& order);
   /// Writes what the GPU has finished, and does not wait.
   void collect();
   void finish();
   /// Folds an order to its end, and leaves it out of written_states(). No other may be unwritten.
-  void fold_aside(const Rows& rows, const Folding& folding, const Order& order);
+  void fold_aside(const Rows& rows, const Order& order);
 
   /// What is left of the orders, which are written in turn. One whose fold() threw is here too.
   [[nodiscard]] const std::deque<Order>& unwritten() const { return unwritten_; }
   [[nodiscard]] std::int64_t written_states() const { return written_states_; }
 
-  /// Throws unless it gives the CPU's bits for these states, on a few of the rows.
-  void compare(CpuFolder& cpu, const Rows& rows, const Folding& folding, const double* parameters,
-               std::int64_t states);
+  /// Throws unless it gives the CPU's bits for these states, on a few of the rows. That guards
+  /// against a compiler's faults, and against tensor cores that add in another order.
+  void compare(CpuFolder& cpu, const Rows& rows, const double* parameters, std::int64_t states);
 
  private:
   struct Batch {
     int slot = 0;
     std::int64_t states = 0;
-    Partials out;
+    std::int64_t first_state = 0;
+    Destinations out;
     bool merges = false;     ///< With the partials of earlier parts of the rows.
     bool completes = false;  ///< Whether it is of their last part.
   };
 
-  void start(Batch batch, const Folding& folding, const Order& order, std::int64_t first);
+  void start(Batch batch, const Order& order);
   bool collect_oldest();
   void wait_until_at_most(std::size_t batches);
 
-  Op op_;
+  const Plan& plan_;
   std::unique_ptr<Gpu> gpu_;
-  std::function<void()> waiting_;
+  Hooks hooks_;
   std::deque<Order> unwritten_;
   std::deque<Batch> running_;
   int next_slot_ = 0;

@@ -6,31 +6,30 @@
 
 namespace prodstream::detail::formula {
 
-/// Consecutive rows of the data, as a formula's factor reads them.
-struct Rows {
-  std::int64_t first = 0;  ///< In the whole data.
+constexpr std::int64_t divide_up(std::int64_t count, std::int64_t size) {
+  return (count + size - 1) / size;
+}
+
+/// Consecutive rows of the data.
+struct DataRows {
+  std::int64_t first = 0;  ///< In the whole data. A GPU knows the rows that it holds by this.
   std::int64_t count = 0;
-  /// The formula's columns, the values of prepare_row, and then a regression's covariates.
-  std::vector<const double*> planes;
+  bool with_prior = true;  ///< Whether a state's prior is folded with them.
+  std::vector<const double*> values = {};
+};
+
+/// The same rows, as a plan's factors read them.
+struct Rows {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+  bool with_prior = true;
+  std::vector<const double*> planes = {};  ///< Plan::planes, and then a regression's covariates.
 
   [[nodiscard]] Rows part(std::int64_t offset, std::int64_t most) const {
-    Rows rows{first + offset, std::min(most, count - offset), planes};
+    Rows rows{first + offset, std::min(most, count - offset), with_prior && offset == 0, planes};
     for (const double*& plane : rows.planes) plane += offset;
     return rows;
   }
-};
-
-constexpr std::int64_t most_gpu_batch_states = 16384;
-
-/// The states of one launch, whose parameters take a few megabytes at most.
-constexpr std::int64_t gpu_batch_states(std::int64_t parameter_count) {
-  return std::clamp<std::int64_t>(4096 / (parameter_count + 1) * 128, 128, most_gpu_batch_states);
-}
-
-/// What all states of one shard have in common.
-struct Folding {
-  std::int64_t parameter_count = 0;  ///< With a regression's coefficients, which come first.
-  bool with_prior = false;
 };
 
 }  // namespace prodstream::detail::formula

@@ -8,7 +8,8 @@
 #include <thread>
 
 #include "common/fail.hpp"
-#include "models/formula/gpu_choice.hpp"
+#include "models/formula/scan/core_share.hpp"
+#include "models/formula/scan/gpu_choice.hpp"
 #include "tests/formulas/formulas.hpp"
 
 namespace prodstream::detail::formula {
@@ -40,6 +41,19 @@ TEST(GpuChoice, EachGpuGoesToOneWorkerUnlessMoreAskForIt) {
   EXPECT_THAT(choices({{3, any_gpu, 0, 0}}), ElementsAre(0));
 }
 
+TEST(CoreShare, EachCoreIsDividedAmongThoseWhoMayRunOnIt) {
+  const auto shares = [](const std::vector<CoreClaim>& claims) {
+    std::vector<int> all(claims.size());
+    for (std::size_t worker = 0; worker < claims.size(); ++worker)
+      all[worker] = share_of_cores(claims, worker);
+    return all;
+  };
+  const CoreClaim six{1, 0b111111};
+  EXPECT_THAT(shares({six, six, six, {2, 0b111111}}), ElementsAre(2, 2, 2, 6));
+  EXPECT_THAT(shares({six, {1, 0b11}, {1, 0b11000000}}), ElementsAre(5, 1, 2));
+  EXPECT_THAT(shares({{1, 1}, {1, 1}}), ElementsAre(1, 1));
+}
+
 struct Behaviour {
   std::atomic<bool> may_open = true;
   bool exclusive = false;
@@ -52,56 +66,53 @@ struct Behaviour {
 /// A GPU made of a CPU.
 class PretendedGpu final : public Gpu {
  public:
-  static inline Behaviour* behaviour = nullptr;
-
-  static Gpu* open(const Code& code, int /*index*/) {
-    while (!behaviour->may_open) std::this_thread::yield();
-    if (behaviour->exclusive) fail("it is busy");
-    return new PretendedGpu(code);
+  PretendedGpu(const Plan& plan, Behaviour& given) : behaviour_(&given), cpu_(plan, 1) {
+    while (!behaviour_->may_open) std::this_thread::yield();
+    if (behaviour_->exclusive) fail("it is busy");
+    for (int slot = 0; slot < slots; ++slot) rooms_.emplace_back(plan, most_states);
   }
 
-  explicit PretendedGpu(const Code& code) : cpu_(code, 2) {}
+  [[nodiscard]] std::int64_t batch_states() const override { return most_states; }
   [[nodiscard]] std::string name() const override { return "a pretended GPU"; }
   [[nodiscard]] std::int64_t most_rows(std::size_t /*planes*/) const override {
-    return behaviour->most_rows;
+    return behaviour_->most_rows;
   }
   bool load(const Rows& rows) override {
-    EXPECT_LE(rows.count, behaviour->most_rows);
+    EXPECT_LE(rows.count, behaviour_->most_rows);
     rows_ = rows;
     return false;
   }
-  double* parameter_room(std::int64_t /*parameter_count*/) override { return slopes_.data(); }
-  void start(int slot, const Folding& folding, std::int64_t states) override {
-    if (behaviour->starts_before_failing-- == 0) fail("it fell off the bus");
-    values_.at(slot).resize(states * partial_width);
-    for (std::int64_t first = 0; first < states; first += CpuFolder::batch_states) {
-      cpu_.fold(rows_, folding, &slopes_[first], std::min(CpuFolder::batch_states, states - first),
-                {&values_.at(slot)[first * partial_width]});
-    }
-    if (behaviour->wrong) values_.at(slot)[0] += 1;
+  double* parameter_room() override { return slopes_.data(); }
+  void start(int slot, std::int64_t states) override {
+    if (behaviour_->starts_before_failing-- == 0) fail("it fell off the bus");
+    const Destinations& out = rooms_.at(slot).destinations();
+    cpu_.fold(rows_, slopes_.data(), states, out);
+    if (behaviour_->wrong) out[0].partials.values[0] += 1;
   }
   bool is_done(int /*slot*/) override {
-    if (behaviour->looks_before_failing-- == 0) fail("it fell off the bus");
-    return behaviour->looks_before_failing % 2 == 0;
+    if (behaviour_->looks_before_failing-- == 0) fail("it fell off the bus");
+    return behaviour_->looks_before_failing % 2 == 0;
   }
-  Source collect(int slot) override { return Partials{values_.at(slot).data()}.source(); }
+  Batch collect(int slot) override { return {rooms_.at(slot).destinations()}; }
 
  private:
+  static constexpr std::int64_t most_states = 16384;
+
+  Behaviour* behaviour_;
   CpuFolder cpu_;
   Rows rows_;
-  std::vector<double> slopes_ = std::vector<double>(most_gpu_batch_states);
-  std::array<std::vector<double>, slots> values_;
+  std::vector<double> slopes_ = std::vector<double>(most_states);
+  std::vector<PartialsRoom> rooms_;
 };
 
 class Worker : public testing::Test {
  protected:
   static constexpr std::int64_t states = 40'000;
 
-  Worker() {
-    PretendedGpu::behaviour = &gpu_;
-    code_.gpu.open = PretendedGpu::open;
-    devices_.load({0, std::ssize(ones_), {ones_, ones_}},
-                  {.parameter_count = 1, .with_prior = true});
+  Worker() { devices_.load({0, std::ssize(ones_), true, {ones_.data(), ones_.data()}}); }
+
+  void start_gpu() {
+    devices_.start_gpu([this] { return std::make_unique<PretendedGpu>(plan_, gpu_); });
   }
 
   /// The formula's terms are slope + 1, and its prior is 3 * slope.
@@ -112,7 +123,7 @@ class Worker : public testing::Test {
       const auto slopes = [](std::int64_t first, std::span<double> out) {
         for (double& slope : out) slope = static_cast<double>(first++);
       };
-      devices_.fold({slopes, states / 2, {&values[start * partial_width]}, start});
+      devices_.fold({slopes, states / 2, {{Op::sum, {&values[start * partial_width]}}}, start});
     }
     while (devices_.written_states() < written + states) devices_.collect();
     EXPECT_EQ(devices_.written_states(), written + states);
@@ -122,16 +133,16 @@ class Worker : public testing::Test {
   }
 
   void start_and_adopt() {
-    devices_.start_gpu(0);
+    start_gpu();
     while (!devices_.prepare_gpu()) std::this_thread::yield();
   }
 
   Behaviour gpu_;
-  Code code_ = code_of("sum");
+  Plan plan_ = plan_of("sum");
   std::vector<double> ones_ = std::vector(100, 1.0);
   std::string log_;
   bool job_has_failed_ = false;
-  Devices devices_{code_,
+  Devices devices_{plan_,
                    2,
                    {0.5, 2},
                    {[this](const std::string& text) { log_ += text; },
@@ -142,7 +153,7 @@ class Worker : public testing::Test {
 
 TEST_F(Worker, ComputesOnItsCpuUntilItsGpuIsReady) {
   gpu_.may_open = false;
-  devices_.start_gpu(0);
+  start_gpu();
   expect_right_sums();
   EXPECT_EQ(devices_.gpu_states(), 0);
   gpu_.may_open = true;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "prodstream/result.hpp"
+#include "models/formula/graph/plan.hpp"
 
 using Table = std::vector<std::vector<double>>;
 
@@ -14,10 +14,14 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
 
-  /// Each state's result. All targets, or the GPU and the CPU, must agree to the bit. The rows are
-  /// folded in so many shards, which are then merged.
-  static std::vector<prodstream::Result> evaluate(std::string_view formula, const Table& columns,
-                                                  const Table& states, std::int64_t shards = 1);
+  /// Each state's result, output by output. All targets and thread counts, or the GPU and the CPU,
+  /// must agree to the bit. The rows are folded in so many shards, which are then merged.
+  std::vector<prodstream::Result> evaluate(const prodstream::detail::formula::Plan& plan,
+                                           const Table& columns, const Table& states,
+                                           std::int64_t shards = 1);
+
+  /// The states that the last call found an unconverged integral for.
+  std::vector<std::int64_t> unconverged;
 };
 
 #define INSTANTIATE_ON_EACH_DEVICE(Suite)                          \

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "tests/formulas/each_device.hpp"
+#include "tests/formulas/formulas.hpp"
 #include "tests/support/exact.hpp"
 #include "tests/support/random_block.hpp"
 
@@ -59,8 +60,9 @@ TEST_P(Folds, SumsAndProductsRoundOnceForAnySpread) {
                           column(random, rows, least - 1, least)};
       const Table states = slopes(count);
       const int shards = 1 + rows % 4;
-      expect_lines(Op::sum, columns, states, evaluate("sum", columns, states, shards));
-      expect_lines(Op::product, columns, states, evaluate("product", columns, states, shards));
+      expect_lines(Op::sum, columns, states, evaluate(plan_of("sum"), columns, states, shards));
+      expect_lines(Op::product, columns, states,
+                   evaluate(plan_of("product"), columns, states, shards));
     }
   }
 }
@@ -73,15 +75,16 @@ TEST_P(Folds, OneOddFactorCountsWhereverItLies) {
       const std::size_t row = random() % (rows - 1);
       columns[0][row] = odd;
       if (std::isfinite(odd) && odd > 1) columns[0][row + 1] = -odd;
-      expect_lines(Op::sum, columns, slopes(4), evaluate("sum", columns, slopes(4)));
-      expect_lines(Op::product, columns, slopes(4), evaluate("product", columns, slopes(4)));
+      expect_lines(Op::sum, columns, slopes(4), evaluate(plan_of("sum"), columns, slopes(4)));
+      expect_lines(Op::product, columns, slopes(4),
+                   evaluate(plan_of("product"), columns, slopes(4)));
     }
   }
 }
 
 TEST_P(Folds, ManyStatesKeepTheirOrder) {
   const Table states = slopes(50'001);
-  const std::vector<Result> got = evaluate("sum", {{1}, {0}}, states);
+  const std::vector<Result> got = evaluate(plan_of("sum"), {{1}, {0}}, states);
   for (std::size_t state = 0; state < states.size(); ++state) {
     ASSERT_EQ(std::ldexp(got[state].mantissa, static_cast<int>(got[state].exponent)),
               states[state][0] * 3 + states[state][0])
@@ -97,7 +100,7 @@ TEST_P(Folds, PowersOfTwoAddExactly) {
       const Table columns{column(random, rows, -3, 3),
                           column(random, rows, -60, most - std::log2(count))};
       const Table states = slopes(count);
-      const std::vector<Result> got = evaluate("powers", columns, states, 1 + rows % 3);
+      const std::vector<Result> got = evaluate(plan_of("powers"), columns, states, 1 + rows % 3);
       Exact power;
       for (const double value : columns[1]) {
         power.apply(mpfr_add, Exact(std::rint(value * states.back()[0] * 0x1p51) * 0x1p-51));
@@ -111,13 +114,42 @@ TEST_P(Folds, PowersOfTwoAddExactly) {
 TEST_P(Folds, PowersPastTheRangeAreZeroOrInfinite) {
   const Table columns{std::vector(40, 1.5), std::vector(40, 1.0)};
   const auto got =
-      evaluate("powers", columns, {{-1e18}, {-HUGE_VAL}, {1e18}, {1e300}, {NAN}, {-1e17}});
+      evaluate(plan_of("powers"), columns, {{-1e18}, {-HUGE_VAL}, {1e18}, {1e300}, {NAN}, {-1e17}});
   EXPECT_EQ(got[0].mantissa, 0);
   EXPECT_EQ(got[1].mantissa, 0);
   EXPECT_EQ(got[2].mantissa, HUGE_VAL);
   EXPECT_EQ(got[3].mantissa, HUGE_VAL);
   EXPECT_TRUE(std::isnan(got[4].mantissa));
   EXPECT_EQ(got[5].exponent, 24 - 4'000'000'000'000'000'000);
+}
+
+TEST_P(Folds, NaturalExponentsAddExactly) {
+  const formula::Plan plan =
+      plan_for(Op::product, 1, 1, [](Reals x, Reals p) { return exp(x[0] * p[0]); });
+  std::mt19937_64 random = seeded(45);
+  for (const auto& [rows, count] : shapes) {
+    for (const int most : {3, 30, 53}) {
+      const Table columns{column(random, rows, -60, most - std::log2(count))};
+      const Table states = slopes(count);
+      Exact exponent;
+      for (const double value : columns[0]) {
+        exponent.apply(mpfr_add, Exact(std::rint(value * states.back()[0] * 0x1p51) * 0x1p-51));
+      }
+      expect_exact(evaluate(plan, columns, states, 1 + rows % 3).back(), exponent.apply(mpfr_exp));
+    }
+  }
+}
+
+TEST_P(Folds, EachOutputHasItsOwnOperation) {
+  std::mt19937_64 random = seeded(46);
+  for (const auto& [rows, count] : shapes) {
+    const Table columns{column(random, rows, -200, 20), column(random, rows, 0, 2)};
+    const Table states = slopes(count);
+    const std::vector<Result> got = evaluate(plan_of("outputs"), columns, states, 2);
+    expect_lines(Op::sum, columns, states, got);
+    expect_exact(got[count], Exact::of(Op::product, columns[1]));
+    expect_exact(got[3 * count - 1], Exact::of(Op::sum, columns[0]));
+  }
 }
 
 TEST_P(Folds, ARegressionAddsItsTermsInTheColumnsOrder) {
@@ -134,7 +166,8 @@ TEST_P(Folds, ARegressionAddsItsTermsInTheColumnsOrder) {
         states.back()[state / 70 % (covariates + 2)] += state % 300 < 200 ? 0.01 : 0;
       }
       states.resize(covariates % 3 == 0 && rows > 77 ? covariates + 1 : states.size());
-      const std::vector<Result> got = evaluate("residuals", columns, states);
+      const std::vector<Result> got =
+          evaluate(plan_of("residuals", columns.size()), columns, states);
       for (std::size_t state = 0; state < states.size(); state += 37) {
         std::vector<double> terms;
         for (int row = 0; row < rows; ++row) {
@@ -155,7 +188,7 @@ TEST_P(Folds, ARegressionsLastRowsCountOnce) {
   for (const int count : {2, 40}) {
     for (const int rows : {15, 16, 111, 128, 150, 2048 + 300}) {
       const Table columns{std::vector(rows, 2.0), std::vector(rows, -0.5)};
-      const Result got = evaluate("doublings", columns, Table(count, {4, 2})).back();
+      const Result got = evaluate(plan_of("doublings", 2), columns, Table(count, {4, 2})).back();
       EXPECT_EQ(std::pair(got.mantissa, got.exponent), std::pair(0.5, std::int64_t{4} * rows + 1));
     }
   }
@@ -166,14 +199,14 @@ TEST_P(Folds, AnOddCovariateOrCoefficientTouchesOnlyItsOwnTerms) {
     Table columns(3, std::vector(300, 1.0));
     Table states(40, {1, 2, 3, 1});
     states[17][2] = odd;
-    const std::vector<Result> got = evaluate("residuals", columns, states);
+    const std::vector<Result> got = evaluate(plan_of("residuals", columns.size()), columns, states);
     for (std::size_t state = 0; state < states.size(); ++state) {
       const double residual = 2 + states[state][2];
       EXPECT_TRUE(same(got[state].to_double(), 300 * residual * residual)) << state;
     }
     columns[1][150] = odd;
     const double residual = 3 + 2 * odd;
-    EXPECT_TRUE(same(evaluate("residuals", columns, states)[3].to_double(),
+    EXPECT_TRUE(same(evaluate(plan_of("residuals", columns.size()), columns, states)[3].to_double(),
                      299 * 25 + residual * residual));
   }
 }

@@ -5,38 +5,11 @@
 #include "models/builtin/normal_mixture.hpp"
 #include "models/builtin/poisson.hpp"
 
-namespace {
-
+using namespace prodstream::detail::formula;
 using prodstream::Op;
 using prodstream::Scaled;
 
-constexpr std::array function_names{"exp",    "exp2", "log", "log1p",   "pow",
-                                    "divide", "sqrt", "min", "exp2_sum"};
-
-/// A product of ones and, where the data is 0, a function of the parameters.
-template <int Which>
-struct Function {
-  static constexpr const char* name = function_names[Which];
-  static constexpr std::array parameters{"a", "b"};
-
-  template <class Real>
-  PRODSTREAM_ANYWHERE static Real value([[maybe_unused]] Real x, Real a, Real b) {
-    if constexpr (Which == 0) return exp(a);
-    if constexpr (Which == 1) return exp2(a);
-    if constexpr (Which == 2) return log(a);
-    if constexpr (Which == 3) return log1p(a);
-    if constexpr (Which == 4) return pow(a, b);
-    if constexpr (Which == 5) return select(x == 0, a, b) / b;  // A row's value over a state's.
-    if constexpr (Which == 6) return sqrt(a);
-    if constexpr (Which == 7) return min(a, b);
-    return exp2_sum(a, b).mantissa;
-  }
-
-  template <class Real>
-  PRODSTREAM_ANYWHERE static Real factor(Real x, Real a, Real b) {
-    return select(x == 0, value(x, a, b), 1);
-  }
-};
+namespace {
 
 /// Its terms would change if a multiplication and an addition were fused.
 template <Op Operation>
@@ -47,12 +20,12 @@ struct Line {
   static constexpr std::array columns{"x", "y"};
 
   template <class Real>
-  PRODSTREAM_ANYWHERE static Real factor(Real x, Real y, Real slope) {
+  static Real factor(Real x, Real y, Real slope) {
     return x * slope + y;
   }
 
   template <class Real>
-  PRODSTREAM_ANYWHERE static Real prior(Real slope) {
+  static Real prior(Real slope) {
     return slope * 3;
   }
 };
@@ -63,7 +36,7 @@ struct Powers {
   static constexpr std::array columns{"mantissa", "power"};
 
   template <class Real>
-  PRODSTREAM_ANYWHERE static auto factor(Real mantissa, Real power, Real scale) {
+  static auto factor(Real mantissa, Real power, Real scale) {
     return Scaled{mantissa, power * scale};
   }
 };
@@ -76,7 +49,7 @@ struct Residuals {
   static constexpr std::array parameters{"weight"};
 
   template <class Real>
-  PRODSTREAM_ANYWHERE static Real factor(Real y, Real predictor, Real weight) {
+  static Real factor(Real y, Real predictor, Real weight) {
     return weight * pow(y - predictor, 2);
   }
 };
@@ -87,26 +60,60 @@ struct Doublings {
   static constexpr bool regression = true;
 
   template <class Real>
-  PRODSTREAM_ANYWHERE static auto factor(Real y, Real predictor) {
+  static auto factor(Real y, Real predictor) {
     return Scaled{y, predictor};
   }
 };
 
+struct Outputs : Line<Op::sum> {
+  static constexpr const char* name = "outputs";
+  static constexpr std::array<prodstream::FormulaOutput, 3> outputs{
+      {{"line"}, {"y", Op::product}, {"x"}}};
+
+  template <class Real>
+  static auto factor(Real x, Real y, Real slope) {
+    return std::array{x * slope + y, y, x};
+  }
+};
+
 template <class... Formulas>
-auto compile_all() {
-  return std::array{prodstream::detail::formula::compile<Formulas>()...};
+auto definitions() {
+  return std::array{Members<Formulas>::definition()...};
 }
 
 }  // namespace
 
-const prodstream::detail::formula::Code& code_of(std::string_view name) {
+Plan plan_for(const std::vector<Op>& ops, int columns, int parameters,
+              const std::function<std::vector<Real>(Reals, Reals)>& factors) {
+  return make_plan(formula_for(ops, columns, parameters, factors));
+}
+
+Plan plan_for(Op op, int columns, int parameters, const std::function<Real(Reals, Reals)>& factor) {
+  return plan_for(std::vector{op}, columns, parameters,
+                  [&](Reals x, Reals p) { return std::vector{factor(x, p)}; });
+}
+
+Formula formula_for(const std::vector<Op>& ops, int columns, int parameters,
+                    const std::function<std::vector<Real>(Reals, Reals)>& factors) {
+  Formula formula{.parameters = parameters};
+  const Recording recording(formula.graph, most_recorded_nodes);
+  std::vector<Real> leaves;
+  for (int index = 0; index < columns; ++index) leaves.push_back(leaf(Operation::column, index));
+  for (int index = 0; index < parameters; ++index)
+    leaves.push_back(leaf(Operation::parameter, index));
+  for (const Real factor : factors(Reals(leaves).first(columns), Reals(leaves).last(parameters))) {
+    formula.outputs.push_back({ops.at(formula.outputs.size()), id_of(factor)});
+  }
+  return formula;
+}
+
+Plan plan_of(std::string_view name, std::size_t regression_columns) {
   using namespace prodstream::detail::builtin;
-  static const auto codes =
-      compile_all<Function<0>, Function<1>, Function<2>, Function<3>, Function<4>, Function<5>,
-                  Function<6>, Function<7>, Function<8>, Line<Op::sum>, Line<Op::product>, Powers,
-                  Residuals, Doublings, NormalMixture, Poisson>();
-  for (const auto& code : codes) {
-    if (code.name == name) return code;
+  for (const Definition& each : definitions<Line<Op::sum>, Line<Op::product>, Powers, Residuals,
+                                            Doublings, Outputs, NormalMixture, Poisson>()) {
+    if (each.name != name) continue;
+    return make_plan(
+        record_formula(each, static_cast<int>(std::max(regression_columns, each.columns.size()))));
   }
   throw std::invalid_argument("no such formula");
 }

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "tests/formulas/each_device.hpp"
+#include "tests/formulas/formulas.hpp"
 #include "tests/support/exact.hpp"
 #include "tests/support/random_block.hpp"
 
@@ -38,7 +39,7 @@ TEST_P(Models, TheMixtureIsRightFarInTheTails) {
   for (const int rows : {1, 21, 272}) {
     std::vector<double> data(rows);
     for (double& x : data) x = std::uniform_real_distribution(40.0, 100.0)(random);
-    const std::vector<Result> got = evaluate("normal-mixture", {data}, states);
+    const std::vector<Result> got = evaluate(plan_of("normal-mixture"), {data}, states);
     for (std::size_t state = 0; state < states.size(); ++state) {
       ASSERT_NEAR(got[state].log_abs / log_mixture(data, states[state]), 1, 2e-15) << state;
     }
@@ -50,19 +51,19 @@ TEST_P(Models, OneFarOutlierCountsHoweverTheRowsAreSplit) {
   for (const double outlier : {1e5, 999999999.0, -1.2e10}) {
     std::vector<double> data(20'000, 61);
     data[777] = outlier;
-    const Result whole = evaluate("normal-mixture", {data}, states)[0];
+    const Result whole = evaluate(plan_of("normal-mixture"), {data}, states)[0];
     EXPECT_NEAR(whole.log_abs / log_mixture(data, states[0]), 1, 2e-15);
-    const Result split = evaluate("normal-mixture", {data}, states, 37)[0];
+    const Result split = evaluate(plan_of("normal-mixture"), {data}, states, 37)[0];
     EXPECT_EQ(split.mantissa, whole.mantissa);
     EXPECT_EQ(split.exponent, whole.exponent);
   }
-  EXPECT_EQ(evaluate("normal-mixture", {{1e200}}, states)[0].mantissa, 0);
+  EXPECT_EQ(evaluate(plan_of("normal-mixture"), {{1e200}}, states)[0].mantissa, 0);
 }
 
 TEST_P(Models, ImpossibleMixturesAreNan) {
   const Table states{{-0.1, 0, 1, 0, 1}, {1.1, 0, 1, 0, 1},        {0.5, 0, -1, 0, 1},
                      {0.5, 0, 1, 0, 0},  {0.5, HUGE_VAL, 1, 0, 1}, {1, 0, 1, NAN, 1}};
-  for (const Result& result : evaluate("normal-mixture", {std::vector(40, 2.0)}, states)) {
+  for (const Result& result : evaluate(plan_of("normal-mixture"), {std::vector(40, 2.0)}, states)) {
     EXPECT_TRUE(std::isnan(result.mantissa));
   }
 }
@@ -83,7 +84,7 @@ TEST_P(Models, PoissonTermsAreRightForAnyCountAndRate) {
     for (const double away : {0.0, 1 / std::sqrt(count + 1), 1e-3, 0.49, 0.51, 3.0}) {
       states.insert(states.end(), {{peak + away}, {peak - away}});
     }
-    const std::vector<Result> got = evaluate("poisson", {std::vector(32, count)}, states);
+    const std::vector<Result> got = evaluate(plan_of("poisson"), {std::vector(32, count)}, states);
     for (std::size_t state = 0; state < states.size(); ++state) {
       const double wanted = 32 * log_poisson(count, states[state][0]);
       const double allowed = count < 128 ? 1e-13 : 1e-14;
@@ -98,8 +99,8 @@ TEST_P(Models, ACountsTermDoesNotDependOnItsNeighbours) {
   std::vector<double> counts(64, 3);
   counts[40] = 1e9;
   const Table states{{1.1}, {20.7}};
-  const std::vector<Result> together = evaluate("poisson", {counts}, states);
-  const std::vector<Result> alone = evaluate("poisson", {counts}, states, 64);
+  const std::vector<Result> together = evaluate(plan_of("poisson"), {counts}, states);
+  const std::vector<Result> alone = evaluate(plan_of("poisson"), {counts}, states, 64);
   for (const int state : {0, 1}) EXPECT_EQ(together[state].log_abs, alone[state].log_abs);
 }
 

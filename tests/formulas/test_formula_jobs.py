@@ -1,10 +1,13 @@
 """Formulas in whole jobs. Those that need a GPU are skipped without one."""
 
 import functools
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import prodstream
 from exact import read_results
 from launch import DATA, aggregator, events, run
 from real_data import FAITHFUL_FIT, FAITHFUL_LOG, RAND_FIT, RAND_LOG, grid, mixture, poisson
@@ -68,6 +71,34 @@ def test_far_outliers_count_whatever_the_shards(tmp_path):
 def test_a_formula_needs_memory_for_its_data_alone(memory, shards):
     job = run(mixture(1, *grid(FAITHFUL_FIT), "--memory", memory, "--no-output", *JSON))
     assert [entry["sources"] for entry in events(job.stderr, "open")] == [shards]
+
+
+def test_a_cpp_formula_takes_arrays_and_gives_several_outputs(tmp_path):
+    run((2, "array-formula", tmp_path / "out.h5"))
+    t, y, rate = np.array([0.5, 1, 4]), np.array([3, 2, 1]), np.array([1, 2])
+    decay = prodstream.load(tmp_path / "out.h5", "decay")
+    wanted = 3 * np.log(rate / -np.expm1(-5 * rate)) - rate * (t.sum() + 1000)
+    np.testing.assert_allclose(decay.log_abs, wanted, rtol=1e-15)
+    assert list(decay.outputs["squares"].value) == [((y - each) ** 2).sum() for each in rate]
+    prepared = prodstream.load(tmp_path / "out.h5", "prepared")
+    np.testing.assert_allclose(prepared.value, np.prod(4**t + 2 ** -(t * t)), rtol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("model", "axes"),
+    [
+        ("normal-mixture", "weight=0:0.4:2 mu1=54 sigma1=0.01:6:2 mu2=80 sigma2=0.1:6:2"),
+        ("poisson", "intercept=3:4:3 eruptions=0:0.2:2"),
+    ],
+)
+def test_results_of_the_released_models_resume(tmp_path, model, axes):
+    shutil.copytree(Path(__file__).parent / "released", tmp_path, dirs_exist_ok=True)
+    stored = tmp_path / (model.removeprefix("normal-") + ".csv")
+    scan = (1, "prodstream-worker", model, *FAITHFUL, *(f"--grid={axis}" for axis in axes.split()))
+    run((*scan, "-o", stored, "--resume"))
+    run((*scan, "-o", tmp_path / "new.csv"))
+    old, new = (prodstream.load(path).log_abs for path in (stored, tmp_path / "new.csv"))
+    np.testing.assert_allclose(new, old, rtol=1e-14)
 
 
 def test_asking_for_a_gpu_that_is_not_there_says_so():

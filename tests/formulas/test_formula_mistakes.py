@@ -8,17 +8,20 @@ import pytest
 
 from launch import ROOT
 
-TEMPLATE = "template <class Real> PRODSTREAM_ANYWHERE"
+TEMPLATE = "template <class Real>"
 FACTOR = f"{TEMPLATE} static Real factor(Real x, Real a) {{ return x * a; }}"
 PRIOR = "Real prior(Real a) { return a; }"
 
 
 def compiler_errors(members):
     source = f"""
-        #include <prodstream/formula/cpu.hpp>
-        struct F {{ static constexpr std::array parameters{{"a"}}; {members} }};
-        using namespace prodstream::detail::formula;
-        constexpr Form form = form_of<F, portable::Real>();"""
+        #include <prodstream/formula.hpp>
+        struct F {{
+          static constexpr const char* name = "f";
+          static constexpr std::array parameters{{"a"}};
+          {members}
+        }};
+        int main(int argc, char** argv) {{ return prodstream::run_model<F>(argc, argv); }}"""
     line = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++20", "-fsyntax-only", "-w"]
     line += [f"-I{ROOT / 'include'}", "-xc++", "-"]
     return subprocess.run(line, input=source, capture_output=True, text=True, check=False).stderr
@@ -42,6 +45,9 @@ def test_a_sound_formula_compiles():
         ("const char* objection(double) { return nullptr; }", "static const char* objection"),
         ("private: static constexpr auto op = prodstream::Op::sum;", "must be public"),
         ('static constexpr std::array columns{"x", "y"};', "each column, the values of"),
+        ('static constexpr std::array outputs{"a", "b"};', "one factor for each output"),
+        (f"{TEMPLATE} static Real prior(Real a) {{ return any(a > 0) ? a : 1; }}", "write select"),
+        (f"{TEMPLATE} static Real prior(Real a) {{ return a > 0 ? a : 1; }}", "write select"),
     ],
 )
 def test_a_member_that_cannot_be_used_is_refused(member, advice):

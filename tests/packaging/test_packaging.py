@@ -58,24 +58,16 @@ def test_an_outside_project_builds_and_runs_against_the_installed_package(prefix
         np.testing.assert_allclose(file["scan/log_abs"][::1000], expected, rtol=1e-12)
 
 
-@pytest.mark.parametrize(
-    ("flags", "cuda"),
-    [("-Ofast -ffast-math -ffp-contract=fast -march=native -flto", "ON"), ("-O0", "OFF")],
-)
-def test_a_formula_has_the_same_bits_whatever_its_project_builds_with(
-    prefix, tmp_path, flags, cuda
-):
+def test_a_formula_has_the_same_bits_whatever_its_project_builds_with(prefix, tmp_path):
     shutil.copy(launch.ROOT / "examples" / "laplace.cpp", tmp_path)
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.22)\nproject(own CXX)\n"
         "find_package(prodstream REQUIRED)\nprodstream_add_model(laplace laplace.cpp)\n"
     )
     build = tmp_path / "build"
-    options = (f"-DCMAKE_CXX_FLAGS={flags}", f"-DPRODSTREAM_CUDA={cuda}")
-    configure(tmp_path, build, f"-DCMAKE_PREFIX_PATH={prefix}", *options)
+    flags = "-DCMAKE_CXX_FLAGS=-Ofast -ffast-math -ffp-contract=fast -march=native -flto"
+    configure(tmp_path, build, f"-DCMAKE_PREFIX_PATH={prefix}", flags)
     run("cmake", "--build", build, "-j1")
-    has_gpu_code = b"fold_few_states" in (build / "laplace").read_bytes()
-    assert has_gpu_code == (cuda == "ON" and cached("CMAKE_CUDA_COMPILER") != "")
 
     scan = ("--data", launch.DATA / "faithful.csv", "--column", "eruptions")
     scan += ("--grid", "centre=1:5:30", "--grid", "scale=1e-3:3:30")

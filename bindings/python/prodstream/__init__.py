@@ -1,5 +1,7 @@
 """Exact products of many doubles across MPI ranks. Importing this does not start MPI."""
 
+from ._formula import formula, integral
+from ._graph import RecordingError
 from ._job import AggregatorInfo, Job
 from ._library import VERSION as __version__
 from ._library import Error
@@ -21,6 +23,7 @@ __all__ = [
     "Job",
     "Op",
     "Outcome",
+    "RecordingError",
     "Result",
     "Results",
     "Scan",
@@ -28,6 +31,8 @@ __all__ = [
     "Stream",
     "Summary",
     "__version__",
+    "formula",
+    "integral",
     "load",
     "run_model",
     "streams",

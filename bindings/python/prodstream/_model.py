@@ -15,6 +15,8 @@ from . import _library as c
 from . import _model_inputs as inputs
 from . import _model_structs as structs
 from ._arrays import int64
+from ._formula import is_formula
+from ._formula_model import FormulaModel
 from ._function_model import FunctionModel, Options
 from ._model_structs import CList, Columns, Ranks
 from ._options import Op
@@ -52,6 +54,7 @@ def run_model(
     device: str | None = None,
     quiet: bool = False,
     comm: "MPI.Intracomm | None" = None,
+    threads: int | None = None,
     argv: Sequence[str] | None = None,
 ) -> Scan | None:
     """Computes a model for every state, on all ranks of `comm` together, or else of the launch.
@@ -64,6 +67,9 @@ def run_model(
     arrays. For a product it may return (factors, powers_of_two), with one power a state. `prior`
     gets the parameters that it names, and gives one more factor a state. Factors in a GPU are
     folded there. If the data lies in one, so do the parameters.
+
+    A `formula` is computed by the library instead, on `threads` threads a rank and on the GPUs that
+    `device` allows.
 
     `data` is a mapping of arrays, a frame, one array or a table's path, the same on every rank.
     From a table the function gets one column, or a dict if `columns` is "all" or a list of names.
@@ -134,7 +140,14 @@ def run_model(
     ops = dict(outputs) if isinstance(outputs, Mapping) else dict.fromkeys(outputs or (), op)
     named_ops = [(c.c_text(key), Op(each).code) for key, each in (ops or {"": op}).items()]
     options = _options_of(function, given)
-    model = FunctionModel(match, options, list(ops) or None, data_arrays, reads == Columns.all)
+    as_dict, formula = reads == Columns.all, None
+    if is_formula(function):
+        formula = FormulaModel(match, options, ops or None, Op(op), data_arrays, as_dict)
+        data_arrays = formula.columns
+        words += _words(threads=threads)
+    elif threads is not None:
+        raise ValueError("threads= is for a function with the decorator @prodstream.formula")
+    model = formula or FunctionModel(match, options, list(ops) or None, data_arrays, as_dict)
     data_on_host = inputs.host_copies(data_arrays)
     path = None if output is None else os.fspath(output)
     flags = {"resume": bool(resume), "overwrite": bool(overwrite), "quiet": bool(quiet)}
@@ -153,6 +166,7 @@ def run_model(
         words=CList.of_texts(words),
         job_words=CList.of_texts(_words(output=path, device=device, **flags)),
         reply=ctypes.pointer(model.reply),
+        formula=formula.graph.handle.pointer if formula else None,
         parameters=structs.ParametersCallback(model.callback(model.name_parameters)),
         load=structs.LoadCallback(model.callback(model.load)),
         fill=structs.FillCallback(model.fill),
@@ -165,6 +179,8 @@ def run_model(
     except c.Error:
         if model.reply.status == structs.Status.interrupted:
             raise KeyboardInterrupt from None
+        if formula and formula.failure:
+            raise formula.failure from None
         raise
     finally:
         np.setbufsize(model.buffer_size)

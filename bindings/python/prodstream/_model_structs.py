@@ -97,6 +97,7 @@ class CCall(Structure):
         ("words", CList),
         ("job_words", CList),
         ("reply", POINTER(CReply)),
+        ("formula", c_void_p),
         ("parameters", ParametersCallback),
         ("load", LoadCallback),
         ("fill", FillCallback),

@@ -2,13 +2,9 @@
 
 #include <algorithm>
 
-#include "models/formula/gpu/layout.hpp"
+#include "models/formula/gpu.hpp"
 
 namespace prodstream::detail::formula {
-
-constexpr std::int64_t divide_up(std::int64_t count, std::int64_t size) {
-  return (count + size - 1) / size;
-}
 
 /// Cuts a batch's rows into as many chunks as give the GPU one wave of blocks.
 struct Chunking {
@@ -17,18 +13,15 @@ struct Chunking {
   /// A kernel counts them in an int.
   static constexpr std::int64_t most_chunk_rows = 1 << 30;
 
-  bool few_states;  ///< Which layout it has.
   std::int64_t chunk_rows;
   std::int64_t chunks;
   std::int64_t blocks;
 
-  Chunking(const Code& code, std::int64_t states, std::int64_t rows, std::int64_t wave_threads) {
-    const Layout many = layout_for_many_states(code.form);
-    // That layout would leave half of the threads without a state of their own.
-    few_states = 2 * states <= many.warp_states() && rows >= 8 * least_rows_a_thread;
-    const Layout layout = few_states ? layout_for_few_states(code.form) : many;
+  Chunking(const GpuProgram& program, std::int64_t states, std::int64_t rows,
+           std::int64_t wave_threads) {
+    const Layout& layout = program.layout;
     const std::int64_t threads = divide_up(states, layout.warp_states()) * warp_threads;
-    const std::int64_t group = std::int64_t{group_rows(code.op, code.form.scaled)} * layout.lanes;
+    const std::int64_t group = std::int64_t{program.group_rows} * layout.lanes;
     const std::int64_t wanted = std::max<std::int64_t>(
         1, std::min(wave_threads / threads, rows / (least_rows_a_thread * layout.lanes)));
     chunk_rows = std::clamp(divide_up(rows, wanted * group) * group, group, most_chunk_rows);

@@ -3,30 +3,25 @@
 // How a formula's kernels share states and rows among threads. A warp folds one chunk of the rows
 // for some states, and each of those states has `lanes` of its threads.
 
-#include "prodstream/formula/code.hpp"
+#include <cstdint>
 
 namespace prodstream::detail::formula {
-
-#ifdef __CUDA_ARCH__
-constexpr int architecture = __CUDA_ARCH__;
-#else
-constexpr int architecture = 0;
-#endif
 
 constexpr int block_threads = 256;
 /// On one multiprocessor. More would leave a formula too few registers.
 constexpr int resident_blocks = 2;
 constexpr int warp_threads = 32;
-/// A thread evaluates so many factors side by side. They are called a tile.
-constexpr int tile_factors = 8;
+/// Each warp of such a block keeps one integral's panels in shared memory.
+constexpr int integrating_threads = 64;
 
 struct Layout {
   int lanes;
   int thread_states;
-  int run;  ///< A lane takes so many neighbouring rows, and then the next lane does.
+  int run;   ///< A lane takes so many neighbouring rows, and then the next lane does.
+  int tile;  ///< The factors that a thread computes side by side.
 
   [[nodiscard]] constexpr int warp_states() const { return warp_threads / lanes * thread_states; }
-  [[nodiscard]] constexpr int tile_rows() const { return tile_factors / thread_states; }
+  [[nodiscard]] constexpr int tile_rows() const { return tile / thread_states; }
   /// Where a lane's rows lie, counted from its first.
   [[nodiscard]] constexpr int row(int index) const {
     return index / run * run * lanes + index % run;
@@ -35,20 +30,7 @@ struct Layout {
 };
 
 /// The places in which a tensor core leaves a product of 16 states and 16 rows.
-constexpr Layout matrix_layout{.lanes = 4, .thread_states = 2, .run = 4};
-
-constexpr Layout layout_for_many_states(const Form& form) {
-  return form.regression ? matrix_layout : Layout{1, 1, tile_factors};
-}
-
-/// A regression's states share the loads of its many columns.
-constexpr Layout layout_for_few_states(const Form& form) {
-  return {warp_threads, form.regression ? 2 : 1, 2};
-}
-
-/// A thread takes this many rows on trust, and takes them again with care if that was wrong.
-/// Plain factors may be far from 1, so fewer of them stay in range.
-constexpr int group_rows(Op op, bool scaled) { return op == Op::product && !scaled ? 16 : 32; }
+constexpr Layout matrix_layout{.lanes = 4, .thread_states = 2, .run = 4, .tile = 8};
 
 /// On the GPU the rows lie in slabs, each with a part of every plane. So a kernel knows the
 /// distance between planes when it is compiled. The gap keeps them out of each other's cache sets.

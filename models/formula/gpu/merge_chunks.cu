@@ -11,13 +11,13 @@ namespace {
 using scalar::Accumulator;
 
 template <int Lanes>
-__global__ void merge_products(const GpuTask task, Partials out) {
+__global__ void merge_products(const GpuTask task, int output, Partials out) {
   const std::int64_t state = (blockIdx.x * block_threads + threadIdx.x) / Lanes;
   if (state >= task.states) return;
   Accumulator value = scalar::Product::start();
 #pragma unroll 4
   for (int chunk = static_cast<int>(threadIdx.x % Lanes); chunk < task.chunks; chunk += Lanes) {
-    value = MergeProducts()(value, task.chunk_values[state * task.chunks + chunk]);
+    value = MergeProducts()(value, task.chunks_of(output, static_cast<int>(state))[chunk]);
   }
   if constexpr (Lanes == block_threads) {
     using Reduce = cub::BlockReduce<Accumulator, block_threads>;
@@ -33,9 +33,9 @@ __global__ void merge_products(const GpuTask task, Partials out) {
 }
 
 template <int Lanes>
-void launch(const GpuTask& task, Partials out, cudaStream_t stream) {
+void launch(const GpuTask& task, int output, Partials out, cudaStream_t stream) {
   const int blocks = (task.states * Lanes + block_threads - 1) / block_threads;
-  merge_products<Lanes><<<blocks, block_threads, 0, stream>>>(task, out);
+  merge_products<Lanes><<<blocks, block_threads, 0, stream>>>(task, output, out);
 }
 
 }  // namespace
@@ -48,13 +48,13 @@ void load_merge_kernels() {
   }
 }
 
-void merge_chunks(const GpuTask& task, Partials out, cudaStream_t stream) {
+void merge_chunks(const GpuTask& task, int output, Partials out, cudaStream_t stream) {
   if (task.chunks < warp_threads) {
-    launch<1>(task, out, stream);
+    launch<1>(task, output, out, stream);
   } else if (task.chunks < 2 * block_threads) {
-    launch<warp_threads>(task, out, stream);
+    launch<warp_threads>(task, output, out, stream);
   } else {
-    launch<block_threads>(task, out, stream);
+    launch<block_threads>(task, output, out, stream);
   }
   gpu::check(cudaGetLastError());
 }

@@ -7,8 +7,8 @@
 
 namespace prodstream::detail::formula {
 
-/// Queues the merge of each state's products into its partial.
-void merge_chunks(const GpuTask& task, Partials out, cudaStream_t stream);
+/// Queues the merge of each state's products of one output.
+void merge_chunks(const GpuTask& task, int output, Partials out, cudaStream_t stream);
 /// CUDA would otherwise load each at its first use, and wait for the GPU to fall idle.
 void load_merge_kernels();
 

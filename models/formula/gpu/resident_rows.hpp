@@ -14,7 +14,8 @@ class ResidentRows {
   explicit ResidentRows(std::int64_t bytes) : bytes_(bytes) {}
 
   [[nodiscard]] std::int64_t most_rows(std::size_t planes) const {
-    return bytes_ / static_cast<std::int64_t>(planes * plane_stride * sizeof(double)) * slab_rows;
+    const std::size_t slab_bytes = std::max<std::size_t>(planes, 1) * plane_stride * sizeof(double);
+    return bytes_ / static_cast<std::int64_t>(slab_bytes) * slab_rows;
   }
 
   [[nodiscard]] bool holds(const Rows& rows) const { return ranges_.contains(key_of(rows)); }

@@ -3,7 +3,7 @@
 // What the library passes to a formula's GPU kernels.
 
 #include "models/formula/gpu/layout.hpp"
-#include "models/formula/power_sum.hpp"
+#include "models/formula/math/power_sum.hpp"
 
 namespace prodstream::detail::formula {
 
@@ -14,18 +14,25 @@ struct GpuTask {
   std::int64_t chunk_rows;
   int chunks;
   int states;
-  int coefficients;  ///< With the intercept.
   bool with_prior;
   const double* parameters;  ///< State by state.
+  double* integrals;         ///< The same.
+  bool* unconverged;         ///< Set for a state with an integral that is.
 
-  /// The folds write these, state by state. A sum's three doubles are a row of terms.
+  /// The folds write these, output by output and then state by state. A sum's three doubles are a
+  /// row of terms.
   scalar::Accumulator* chunk_values;
-  /// They set this for a state whose sum is not exact.
+  /// They set this for an output and state whose sum is not exact.
   bool* inexact;
 
-  /// write_terms writes a row for each state that is listed, with the prior last.
+  /// write_terms writes a row of one output for each state that is listed, with the prior last.
+  int output;
   const int* listed;
   double* terms;
+
+  [[nodiscard]] PRODSTREAM_ANYWHERE scalar::Accumulator* chunks_of(int an_output, int state) const {
+    return chunk_values + (std::int64_t{an_output} * states + state) * chunks;
+  }
 };
 
 /// The normalised merge of two products, whose exponents never wrap around.

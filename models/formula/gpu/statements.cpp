@@ -1,0 +1,148 @@
+#include "models/formula/gpu/statements.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <ranges>
+
+namespace prodstream::detail::formula {
+namespace {
+
+std::string literal(double value) {
+  if (std::isfinite(value)) return fmt::format("({:#.17g})", value);
+  return fmt::format("scalar::as_real({:#x}ULL)", std::bit_cast<std::uint64_t>(value));
+}
+
+/// The operations for which a GPU has a quicker way on ordinary numbers.
+bool has_fast_way(const Graph& graph, const Node& node) {
+  using enum Operation;
+  // Only a state's reciprocal leaves the loop over rows.
+  if (node.operation == divide) return graph[node.operands[1]].is_once_a_state();
+  constexpr Operation all[] = {exp, exp2, exp_with_tail, log, log1p, log_tail, larger};
+  return std::ranges::count(all, node.operation) > 0;
+}
+
+}  // namespace
+
+Statements Statements::full_range(const Graph& graph, const Program& program, const Input& input) {
+  Statements statements(graph, program, false);
+  statements.write(input);
+  return statements;
+}
+
+Statements Statements::fast(const Graph& graph, const Program& program, const Input& input,
+                            const std::set<NodeId>& checked_later) {
+  Statements statements(graph, program, true);
+  statements.checked_later_ = checked_later;
+  statements.write(input);
+  return statements;
+}
+
+std::string Statements::name(char kind, int number) const {
+  return fmt::format("{}{}{}", kind, number, fast_ ? "[i]" : "");
+}
+
+std::string Statements::value(NodeId id) const {
+  if (graph_[id].operation == Operation::constant) return literal(graph_[id].number);
+  return name('v', numbers_.at(id));
+}
+
+std::string Statements::is_inside(NodeId test, double limit) const {
+  // Only a select has this limit, and its test is 1 or 0.
+  if (limit == 0.5) return fmt::format("!math::holds({})", value(test));
+  return fmt::format("(fabs({}) < {})", value(test), literal(limit));
+}
+
+std::string Statements::expression(NodeId id) const {
+  const Node& node = graph_[id];
+  if (const std::optional<Choice> choice = choice_of(graph_, id)) {
+    if (!fast_ || node.operation == Operation::select) {
+      return fmt::format("{} ? {} : {}", is_inside(choice->test, choice->limit),
+                         value(choice->inside), value(choice->outside));
+    }
+    if (checked_later_.contains(choice->test)) return value(choice->inside);
+    return fmt::format("fast::usually({}, {}, {}, out_of_range)", value(choice->test),
+                       literal(std::min(choice->limit, 0x1p1000)), value(choice->inside));
+  }
+  std::string operands;
+  for (const NodeId operand : node.operands)
+    operands += (operands.empty() ? "" : ", ") + value(operand);
+  const std::string_view function = traits_of(node.operation).name;
+  if (fast_ && has_fast_way(graph_, node))
+    return fmt::format("fast::{}({}, out_of_range)", function, operands);
+  return fmt::format("math::{}({})", function, operands);
+}
+
+std::string Statements::branch_opening(const Step& step) const {
+  const Branch& branch = program_.branches[step.branch];
+  return fmt::format("{0} = {2}; {1} = !{0}; ", name('s', Branch::inside(step.branch)),
+                     name('s', Branch::outside(step.branch)), is_inside(branch.test, branch.limit));
+}
+
+int Statements::outermost(int side) const {
+  while (side != 0 && program_.branches[Branch::of_side(side)].parent_side != 0) {
+    side = program_.branches[Branch::of_side(side)].parent_side;
+  }
+  return side;
+}
+
+/// Steps that follow each other within one outermost side share a loop over the tile, which a tile
+/// without such rows skips.
+void Statements::add(int side, const std::string& statement) {
+  if (outermost(side) != open_side_ || side == 0) close_loop();
+  open_side_ = outermost(side);
+  if (side != inner_side_ && inner_side_ != 0) loop_ += "} ";
+  if (side != inner_side_ && side != 0) loop_ += fmt::format("if ({}) {{ ", name('s', side));
+  inner_side_ = side;
+  loop_ += statement;
+}
+
+void Statements::close_loop() {
+  if (loop_.empty()) return;
+  if (inner_side_ != 0) loop_ += "} ";
+  if (fast_ && open_side_ != 0) body_ += fmt::format("if (any_of(s{})) ", open_side_);
+  body_ += fmt::format("{{ {}{{ {}}} }}\n", fast_ ? "PRODSTREAM_EACH " : "", loop_);
+  loop_.clear();
+  inner_side_ = 0;
+}
+
+/// A choice that follows one of its outermost sides is made there, and costs the other rows
+/// nothing.
+bool Statements::add_to_open_side(const Step& step) {
+  if (step.branch < 0 || step.side != 0 || open_side_ == 0 ||
+      Branch::of_side(open_side_) != step.branch)
+    return false;
+  const Choice choice = choice_of(graph_, step.node).value();
+  const bool inside = open_side_ == Branch::inside(step.branch);
+  body_ += fmt::format("{}{} = {};\n", fast_ ? "PRODSTREAM_EACH " : "", value(step.node),
+                       value(inside ? choice.outside : choice.inside));
+  add(open_side_,
+      fmt::format("{} = {}; ", value(step.node), value(inside ? choice.inside : choice.outside)));
+  return true;
+}
+
+void Statements::write(const Input& input) {
+  const std::string_view extent = fast_ ? "[layout.tile]" : "";
+  std::set<NodeId> inputs(program_.varying.begin(), program_.varying.end());
+  inputs.insert(program_.uniform.begin(), program_.uniform.end());
+  for (const Step& step : program_.steps) {
+    if (step.node == Step::opens_branch) {
+      text_ += fmt::format("bool s{0}{2} = {{}}, s{1}{2} = {{}};\n", Branch::inside(step.branch),
+                           Branch::outside(step.branch), extent);
+      add(step.side, branch_opening(step));
+    } else if (graph_[step.node].operation != Operation::constant) {
+      const int number = static_cast<int>(numbers_.size());
+      numbers_[step.node] = number;
+      text_ += fmt::format("double v{}{} = {{}};\n", number, extent);
+      if (add_to_open_side(step)) continue;
+      add(step.side, fmt::format("{} = {}; ", value(step.node),
+                                 inputs.contains(step.node) ? input(step) : expression(step.node)));
+    }
+  }
+  close_loop();
+  text_ += body_;
+}
+
+}  // namespace prodstream::detail::formula

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <set>
+
+#include "models/formula/graph/program.hpp"
+
+namespace prodstream::detail::formula {
+
+/// Writes a program as statements of CUDA, on one value or on a tile of them.
+class Statements {
+ public:
+  /// The expression for an input. In a tile, `i` counts its values.
+  using Input = std::function<std::string(const Step& step)>;
+
+  /// On one value, of any size.
+  static Statements full_range(const Graph& graph, const Program& program, const Input& input);
+  /// On a tile of ordinary values. The statements set `out_of_range` if a value is not ordinary,
+  /// and their results then do not count. The program has no rare sides. The tests of `usually` in
+  /// `checked_later` are left to the caller.
+  static Statements fast(const Graph& graph, const Program& program, const Input& input,
+                         const std::set<NodeId>& checked_later);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  /// The expression for a node's value, after the statements.
+  [[nodiscard]] std::string value(NodeId id) const;
+
+ private:
+  Statements(const Graph& graph, const Program& program, bool fast)
+      : graph_(graph), program_(program), fast_(fast) {}
+
+  void write(const Input& input);
+  [[nodiscard]] std::string name(char kind, int number) const;
+  [[nodiscard]] std::string branch_opening(const Step& step) const;
+  [[nodiscard]] std::string expression(NodeId id) const;
+  [[nodiscard]] std::string is_inside(NodeId test, double limit) const;
+  [[nodiscard]] int outermost(int side) const;
+  void add(int side, const std::string& statement);
+  bool add_to_open_side(const Step& step);
+  void close_loop();
+
+  const Graph& graph_;
+  const Program& program_;
+  bool fast_;
+  std::set<NodeId> checked_later_;
+  /// Values are numbered in the order of the steps, so equal formulas have equal text.
+  std::map<NodeId, int> numbers_;
+  std::string text_;
+  std::string body_;
+  std::string loop_;    ///< What is not yet in the body.
+  int open_side_ = 0;   ///< The outermost side of that.
+  int inner_side_ = 0;  ///< The side of its last statement.
+};
+
+}  // namespace prodstream::detail::formula

@@ -1,0 +1,44 @@
+// Scans a formula that is written in C++.
+
+#include "models/formula/scan/formula_model.hpp"
+#include "prodstream/formula/definition.hpp"
+
+namespace prodstream::detail::formula {
+namespace {
+
+FormulaModel model_of(const Definition& definition) {
+  const auto record = [&definition](const FormulaModel::Names& columns) {
+    FormulaModel::Recorded recorded{record_formula(definition, static_cast<int>(columns.size()))};
+    if (definition.regression) {
+      recorded.parameters = columns;
+      recorded.parameters.front() = "intercept";
+    }
+    recorded.parameters.insert(recorded.parameters.end(), definition.parameters.begin(),
+                               definition.parameters.end());
+    for (const FormulaOutput& output : definition.outputs)
+      recorded.outputs.emplace_back(output.name);
+    recorded.outputs.resize(recorded.formula.outputs.size());
+    return recorded;
+  };
+  return FormulaModel({.name = definition.name,
+                       .reads = definition.regression || definition.columns.size() > 1
+                                    ? Columns::all
+                                    : Columns::one,
+                       .column_names = {definition.columns.begin(), definition.columns.end()},
+                       .objection = definition.objection,
+                       .record = record});
+}
+
+}  // namespace
+
+int run(const Definition& definition, int argc, const char* const* argv) {
+  FormulaModel model = model_of(definition);
+  return run_model(model, argc, argv);
+}
+
+void run(const Definition& definition, const ModelInputs& inputs, const JobOptions& options) {
+  FormulaModel model = model_of(definition);
+  run_model(model, inputs, options);
+}
+
+}  // namespace prodstream::detail::formula
