@@ -9,6 +9,8 @@ add_subdirectory(store)
 
 add_library(
   prodstream_aggregation STATIC
+  audit/auditor.cpp
+  audit/stored_survey.cpp
   check.cpp
   command_line.cpp
   mpi_library.cpp
@@ -36,8 +38,7 @@ add_library(
   window/window.cpp
   window/window_rings.cpp
   write/block_writer.cpp
-  write/nan_cause.cpp
-  write/resume_check.cpp)
+  write/nan_cause.cpp)
 target_link_libraries(
   prodstream_aggregation
   PUBLIC prodstream_merge prodstream_mpi prodstream_store Boost::headers

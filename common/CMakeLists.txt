@@ -6,8 +6,8 @@ add_library(prodstream_number STATIC number/decimal.cpp number/exact_sum.cpp num
 target_link_libraries(prodstream_number PUBLIC prodstream_base PRIVATE Boost::headers)
 
 add_library(prodstream_common STATIC axis.cpp grid_walk.cpp node.cpp shared_memory.cpp stop_signals.cpp
-                                     stream_info.cpp text.cpp)
-target_link_libraries(prodstream_common PUBLIC prodstream_base Threads::Threads
+                                     audit_findings.cpp stream_info.cpp sync_points.cpp text.cpp)
+target_link_libraries(prodstream_common PUBLIC prodstream_number Threads::Threads
                       PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 
 add_library(prodstream_transport STATIC aggregator_options.cpp protocol.cpp transport/frame.cpp

@@ -13,6 +13,8 @@ namespace detail {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AggregatorOptions, output, no_output, resume, overwrite, device,
                                    memory, block_states, log_interval, log_format, metrics, quiet,
                                    patience, own_job)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, result, magnitude, bulk, bits, negatives)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, state, outputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, op, width)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowShape, parts, folded, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, dense, rare)
@@ -23,15 +25,18 @@ namespace protocol {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Start, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScanOptions, named, resume, overwrite)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, info, fold, gather, random, widths, weighted, rings_id,
-                                   shards, uses_gpu, first_piece, scan)
+                                   shards, uses_gpu, first_piece, opaque, scan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lagging, source, ranks, furthest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, pushed, others)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, cause)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, stream, alone, others, noise, state_by_state,
+                                   sent_wrong_states, negative_state, checks_best)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, text, warning)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Route, ranks, shape, rings_id, step, ring_states, place,
                                    window_id)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, stream, first_state, checked_states, contributors,
-                                   largest_piece, any_frames, route)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, stream, first_state, stored_states, checked_states,
+                                   stored_parameters, sync_points, contributors, largest_piece,
+                                   any_frames, route)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Closed, summary, name, output, job_id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, gpu)
 

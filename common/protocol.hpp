@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/aggregator_options.hpp"
+#include "common/audit_findings.hpp"
 #include "common/shared_memory.hpp"
 #include "common/stream_info.hpp"
 #include "common/transport/bytes.hpp"
@@ -65,6 +66,7 @@ struct Open {
   std::int64_t shards = 0;           ///< A model's; else 0.
   bool uses_gpu = false;             ///< Whether this worker of a model may compute on one.
   std::int64_t first_piece = 1;      ///< The states that it starts with; 0 if it stands aside.
+  bool opaque = false;               ///< Whether it is a model that prodstream cannot look into.
   ScanOptions scan;
 };
 /// How far a worker has come, which all that push must agree on.
@@ -130,16 +132,30 @@ struct Failure {
 /// The answer to Failed, and a worker's last message.
 struct Acknowledge {};
 
+/// What a worker has found out about its factors. It comes before the states that it bears on.
+struct Findings {
+  std::int64_t stream = 0;
+  /// States that every worker computes alone: of the first shard, or on a resume of all shards.
+  std::vector<Finding> alone = {};
+  std::vector<Finding> others = {};  ///< They only show the factors' type.
+  std::vector<double> noise = {};    ///< How far each output moved when it was computed again.
+  std::string state_by_state = {};   ///< Why the model is called so, if it is.
+  bool sent_wrong_states = false;    ///< Whether that showed too late.
+  std::int64_t negative_state = -1;  ///< One that has a negative factor.
+  bool checks_best = false;          ///< Whether this worker will look at the best state's signs.
+};
 struct Note {
   std::string text;
+  bool warning = false;
 };
 struct Describe {};
 /// A worker's findings for --check, after probe_messages() frames of nothing.
 struct Checked {
   int gpus = 0;
 };
-using Request = std::variant<Start, Begin, Open, Sync, Close, Finish, Frame, WantRoom, Lagging,
-                             Fetch, Retire, Left, Failure, Acknowledge, Note, Describe, Checked>;
+using Request =
+    std::variant<Start, Begin, Open, Sync, Close, Finish, Frame, WantRoom, Lagging, Fetch, Retire,
+                 Left, Failure, Acknowledge, Findings, Note, Describe, Checked>;
 
 // Replies.
 
@@ -158,9 +174,13 @@ struct Begun {};
 struct Opened {
   std::int64_t stream = 0;  ///< It counts the job's streams.
   std::int64_t first_state = 0;
-  /// Stored states to compute again, which stand in for the states from first_state on. For
-  /// pushing workers they are those very states.
+  std::int64_t stored_states = 0;
+  /// A model's stored states to compute again. The first ones stand in for the states from
+  /// first_state up to stored_states, and the others are for a model that is cheap enough.
   std::vector<std::int64_t> checked_states;
+  /// Empty, or the stored states' ParameterDigest, which a model's longer table must begin with.
+  std::vector<std::uint64_t> stored_parameters;
+  std::string sync_points;        ///< The stored run's; see SyncPoints.
   std::int64_t contributors = 0;  ///< The pushing workers that have any width, or the shards.
   std::int64_t largest_piece = 1;
   bool any_frames = false;  ///< Whether some source sends frames.

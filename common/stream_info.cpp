@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <set>
 
@@ -82,7 +83,41 @@ void validate_grid(const StreamInfo& info) {
   }
 }
 
+/// Whether the axis begins with the points of `stored`, but for the last digit of typed ends.
+bool continues(const Axis& axis, const Axis& stored) {
+  if (axis.count <= stored.count || axis.low != stored.low) return false;
+  if (stored.count == 1) return true;
+  const double size = std::max(std::fabs(stored.high), axis.logarithmic ? 0 : std::fabs(axis.low));
+  return (stored.count == 2 || axis.logarithmic == stored.logarithmic) &&
+         std::fabs(axis.value(stored.count - 1) - stored.high) <= 0x1p-50 * size;
+}
+
 }  // namespace
+
+bool same_but_for_states(StreamInfo first, const StreamInfo& second) {
+  first.states = second.states;
+  if (first.grid.size() == second.grid.size()) first.grid = second.grid;
+  if (first.state_table.empty() == second.state_table.empty())
+    first.state_table = second.state_table;
+  return first == second;
+}
+
+bool can_extend(const StreamInfo& longer, const StreamInfo& stored) {
+  if (longer.states <= stored.states || !same_but_for_states(longer, stored)) return false;
+  // Only the slowest axis that varies can grow, or one before it.
+  const auto [axis, old] = std::ranges::mismatch(longer.grid, stored.grid);
+  if (axis == longer.grid.end()) return true;
+  if (!continues(*axis, *old) || !std::equal(axis + 1, longer.grid.end(), old + 1)) return false;
+  return std::all_of(longer.grid.begin(), axis, [](const Axis& each) { return each.count == 1; });
+}
+
+void ParameterDigest::add(std::span<const double> values) {
+  for (const double value : values) {
+    // A file need not keep the sign of a zero, or the bits of a NaN.
+    const auto bits = std::isnan(value) ? 1 : value == 0 ? 0 : std::bit_cast<std::uint64_t>(value);
+    value_ = (std::rotl(value_, 23) ^ bits) * 0x9e3779b97f4a7c15 + 1;
+  }
+}
 
 std::vector<Difference> differences(const StreamInfo& first, const StreamInfo& second) {
   std::vector<Difference> found;

@@ -63,6 +63,22 @@ struct Difference {
 
 std::vector<Difference> differences(const StreamInfo& first, const StreamInfo& second);
 
+/// Whether the two are the same but for their states: the number, the grid's axes and the table.
+bool same_but_for_states(StreamInfo first, const StreamInfo& second);
+/// Whether `longer` has more states than `stored` and can begin with its states. It does if it has
+/// a grid or no parameters; a table has yet to be compared.
+bool can_extend(const StreamInfo& longer, const StreamInfo& stored);
+
+/// A digest of states' parameters, which does not depend on how they are cut into calls.
+class ParameterDigest {
+ public:
+  void add(std::span<const double> values);
+  [[nodiscard]] std::uint64_t value() const { return value_; }
+
+ private:
+  std::uint64_t value_ = 0;
+};
+
 /// Throws an Error if a name is unfit for a file or a limit is passed.
 void validate(const StreamInfo& info);
 

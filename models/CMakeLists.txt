@@ -8,9 +8,12 @@ target_link_libraries(prodstream_grid PUBLIC prodstream_common prodstream_table
 target_sources(
   prodstream
   PRIVATE driver/arrays.cpp
+          driver/audit.cpp
+          driver/batch_audit.cpp
           driver/column_choice.cpp
           driver/command_line.cpp
           driver/evaluator.cpp
+          driver/evaluator_findings.cpp
           driver/guard.cpp
           driver/model.cpp
           driver/model_job.cpp

@@ -30,6 +30,7 @@ add_library(
   stream/ring_memory.cpp
   stream/row_copy.cpp
   stream/stream.cpp
+  stream/sync_cursor.cpp
   # Exported, though nothing in the library calls it, so the linker would leave it out.
   ../common/number/result.cpp)
 add_library(prodstream::prodstream ALIAS prodstream)

@@ -119,8 +119,9 @@ void Aggregator::receive(int worker, const protocol::Request& request, const Byt
         } else if constexpr (std::is_same_v<Request, protocol::Acknowledge>) {
           if (wind_down_) wind_down_->handshake.acknowledge(worker);
         } else if constexpr (std::is_same_v<Request, protocol::Note>) {
-          log::info("worker", fmt::format("rank {} on {} {}", rank, roster_.host(rank), held.text),
-                    {{"rank", std::int64_t{rank}}});
+          (held.warning ? log::warning : log::info)(
+              "worker", fmt::format("rank {} on {} {}", rank, roster_.host(rank), held.text),
+              {{"rank", std::int64_t{rank}}});
         } else if constexpr (std::is_same_v<Request, protocol::Left>) {
           left_.at(worker) = true;
         } else if constexpr (std::is_same_v<Request, protocol::Describe>) {

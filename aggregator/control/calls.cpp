@@ -45,7 +45,7 @@ bool Aggregator::advance() {
       close_stream(end, calls_.take<protocol::Close>());
     } else {
       calls_.take<protocol::Sync>();
-      if (store_) store_->confirm();
+      stream_->synced(position.synced);
       switchboard_.reply_to_all(protocol::Synced{position.synced});
     }
   }

@@ -90,6 +90,7 @@ StreamPlan plan_stream(std::span<const protocol::Open> opens, std::span<const in
                   .gather = first.gather,
                   .random = first.random,
                   .scheduled = first.shards > 0,
+                  .opaque = first.opaque,
                   .uses_gpu = std::ranges::any_of(opens, &protocol::Open::uses_gpu),
                   .contributors = first.shards};
   for (std::int64_t shard = 0; shard < first.shards; ++shard) {

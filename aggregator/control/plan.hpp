@@ -23,6 +23,7 @@ struct StreamPlan {
   Gather gather = Gather::none;
   bool random = false;
   bool scheduled = false;  ///< Whether it is a model's.
+  bool opaque = false;     ///< Whether that is no formula, so that its workers audit it.
   bool uses_gpu = false;   ///< Whether any of the model's workers may.
   std::vector<SourcePlan> sources;
   std::vector<std::int64_t> widths;  ///< Of each pushing worker.

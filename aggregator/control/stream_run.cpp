@@ -1,6 +1,8 @@
 #include "aggregator/control/stream_run.hpp"
 
+#include "aggregator/log/log.hpp"
 #include "common/clock.hpp"
+#include "common/fail.hpp"
 #include "common/transport/frame.hpp"
 #include "common/version.hpp"
 
@@ -9,6 +11,7 @@ namespace {
 
 /// Whole states wait no longer than this for their block to fill.
 constexpr double flush_seconds = 0.02;
+constexpr const char* sync_fact = "syncs";
 
 RunFacts run_facts(const StreamPlan& plan, const Roster& roster) {
   RunFacts facts{{"version", PRODSTREAM_VERSION},
@@ -27,6 +30,12 @@ bool any_on_this_node(const StreamPlan& plan, const Roster& roster) {
   });
 }
 
+std::string stored_sync_points(const Store* store) {
+  if (store == nullptr || !store->stored_run().contains(sync_fact)) return {};
+  const auto* text = std::get_if<std::string>(&store->stored_run().at(sync_fact));
+  return text != nullptr ? *text : "";
+}
+
 /// With nobody to push, an open-ended stream has no states.
 std::int64_t end_of(const StreamPlan& plan) {
   return plan.sources.empty() && plan.info.states == open_ended ? 0 : plan.info.states;
@@ -40,32 +49,57 @@ StreamRun::StreamRun(StreamPlan plan, std::int64_t number, const Shared& shared,
       number_(number),
       pipeline_(shared.pipeline),
       store_(store),
-      writer_(plan_, store, run_facts(plan_, shared.roster)),
-      rings_(plan_, writer_.first_state(), any_on_this_node(plan_, shared.roster),
+      ranks_(shared.roster.workers()),
+      auditor_(plan_, store),
+      writer_(plan_, store, run_facts(plan_, shared.roster), auditor_),
+      rings_(plan_, auditor_.first_state(), any_on_this_node(plan_, shared.roster),
              shared.window_memory),
-      window_({writer_.first_state(), end_of(plan_)}, plan_.window_states, plan_.sources.size()),
+      window_({auditor_.first_state(), end_of(plan_)}, plan_.window_states, plan_.sources.size()),
       feed_((plan_.scheduled ? make_model_feed : make_push_feed)(
           {shared.roster, shared.switchboard, plan_, rings_, window_, number})),
       watch_(plan_, read(now()), shared.options.log_interval, announced),
       last_block_(now()) {
   if (plan_.needs_reducer()) pipeline_.start_reducer(parse_device(shared.options.device));
-  pipeline_.begin(rings_, plan_.needs_reducer(), writer_.first_state(),
+  pipeline_.begin(rings_, plan_.needs_reducer(), auditor_.first_state(),
                   [this](const Block& block) { writer_.write(block); });
-  feed_->open({.stream = number,
-               .first_state = writer_.first_state(),
-               .checked_states = writer_.checked_states(),
-               .contributors = plan_.contributors});
+  protocol::Opened opened{.stream = number,
+                          .sync_points = stored_sync_points(store),
+                          .contributors = plan_.contributors};
+  auditor_.instruct(opened);
+  feed_->open(std::move(opened));
 }
 
 void StreamRun::receive(int worker, const protocol::Request& request, const Bytes& message) {
+  if (const auto* findings = std::get_if<protocol::Findings>(&request))
+    return receive(worker, *findings);
   if (const auto* frame = std::get_if<protocol::Frame>(&request)) {
     if (frame->stream != number_) return;
+    if (plan_.opaque) auditor_.see_frame(ranks_[worker]);
     const std::int64_t first_new = window_.admit(frame->source, frame->range);
     read_body(protocol::body_of<protocol::Frame>(message), frame->range, first_new,
               rings_.sources[frame->source]);
     frame_bytes_ += std::ssize(message);
   }
   feed_->receive(worker, request);
+}
+
+void StreamRun::receive(int worker, const protocol::Findings& findings) {
+  if (findings.stream != number_) return;
+  negative_state_ = std::max(negative_state_, findings.negative_state);
+  worker_checks_best_ = worker_checks_best_ || findings.checks_best;
+  try {
+    auditor_.receive(ranks_[worker], findings);
+  } catch (const Error&) {
+    hold();  // That worker's states are about to follow.
+    throw;
+  }
+}
+
+void StreamRun::synced(std::int64_t end) {
+  if (store_ == nullptr) return;
+  if (sync_points_.add(end - std::exchange(synced_, end)))
+    store_->add_fact(sync_fact, sync_points_.text());
+  store_->confirm();
 }
 
 bool StreamRun::poll(bool pumping) {
@@ -113,12 +147,26 @@ Progress StreamRun::progress() const { return watch_.progress(read(now()), !gpu(
 Summary StreamRun::close(std::int64_t states) {
   if (store_ != nullptr) {
     if (plan_.needs_reducer()) store_->add_fact("device", gpu().empty() ? "CPU" : gpu());
+    if (!sync_points_.empty()) store_->add_fact(sync_fact, sync_points_.text());
     store_->close_stream(states);
   }
   feed_->close();
   Summary summary = writer_.summary();
   summary.seconds = watch_.log_close(read(now()), !gpu().empty());
+  warn_of_negatives(summary);
   return summary;
+}
+
+/// An even number of negative factors leaves no trace in a state's result.
+void StreamRun::warn_of_negatives(const Summary& summary) const {
+  const std::int64_t state = std::max(writer_.negative_state(), negative_state_);
+  if (state < 0 || summary.best_state < 0 || worker_checks_best_ || !announced()) return;
+  log::warning("negative",
+               fmt::format("{}: state {} has a negative factor, so the best state may owe its "
+                           "place to an even number of them. If the factors are densities, give 0 "
+                           "or NaN in place of a negative one",
+                           plan_.info.name, state),
+               {{"stream", plan_.info.name}, {"state", state}});
 }
 
 }  // namespace prodstream::detail

@@ -4,6 +4,7 @@
 #include "aggregator/reduce/pipeline.hpp"
 #include "aggregator/window/feed.hpp"
 #include "aggregator/write/block_writer.hpp"
+#include "common/sync_points.hpp"
 
 namespace prodstream::detail {
 
@@ -37,8 +38,12 @@ class StreamRun {
 
   /// Someone waits for the states below `end`, so they do not wait for their block to fill.
   void hurry(std::int64_t end) { hurried_ = end; }
-  /// All sources have delivered the states below this.
-  [[nodiscard]] std::int64_t whole_states() const { return window_.whole(); }
+  /// All sources have delivered the states below this, and they will be stored.
+  [[nodiscard]] std::int64_t whole_states() const {
+    return held_ ? window_.handed_on() : window_.whole();
+  }
+  /// The workers have synced up to `end`, and all that they pushed is stored.
+  void synced(std::int64_t end);
   /// No more blocks are submitted.
   void hold() { held_ = true; }
   /// Whether the states below `end` are stored, and no block is on its way.
@@ -51,6 +56,8 @@ class StreamRun {
   [[nodiscard]] Progress progress() const;
 
  private:
+  void receive(int worker, const protocol::Findings& findings);
+  void warn_of_negatives(const Summary& summary) const;
   bool submit_block(double time);
   [[nodiscard]] Reading read(double time) const;
   [[nodiscard]] std::string gpu() const;
@@ -59,6 +66,8 @@ class StreamRun {
   std::int64_t number_;
   Pipeline& pipeline_;
   Store* store_;
+  const std::vector<int>& ranks_;
+  Auditor auditor_;
   BlockWriter writer_;
   WindowRings rings_;
   Window window_;
@@ -67,6 +76,10 @@ class StreamRun {
   double receiving_seconds_ = 0;
   StreamWatch watch_;
   std::int64_t hurried_ = 0;
+  std::int64_t synced_ = 0;
+  SyncPoints sync_points_;
+  std::int64_t negative_state_ = -1;  ///< One in which a worker has seen a negative factor.
+  bool worker_checks_best_ = false;
   bool held_ = false;
   double last_block_;
 };

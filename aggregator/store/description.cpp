@@ -106,9 +106,11 @@ Relation relation(const Description& journal, const std::optional<Description>& 
   // A table whose companion was not written yet describes nothing.
   if (results->streams.empty()) return Relation::ahead;
   // Jobs of format 1 have no id, so the streams have to tell.
+  const StreamInfo& written = results->streams[0].info;
   StreamInfo first = journal.streams[0].info;
-  first.states = results->streams[0].info.states;
-  if (journal.job.id != results->job.id || first != results->streams[0].info) {
+  const bool grown = can_extend(first, written);
+  first.states = written.states;
+  if (journal.job.id != results->job.id || (first != written && !grown)) {
     return Relation::unrelated;
   }
   if (progress(journal) == progress(*results) && !results->job_complete) return Relation::level;

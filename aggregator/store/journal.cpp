@@ -143,9 +143,8 @@ bool Journal::accept_stream(std::size_t index, std::span<const std::byte> payloa
     marks_.emplace_back();
   }
   StoredStream& known = description_.streams[index];
-  StreamInfo resized = known.info;
-  resized.states = stream.info.states;
-  if (resized != stream.info || resized.states < known.stored_states) return false;
+  if (!same_but_for_states(known.info, stream.info) || stream.info.states < known.stored_states)
+    return false;
   stream.stored_states = known.stored_states;
   known = std::move(stream);
   description_.job = read.job;

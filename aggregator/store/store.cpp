@@ -22,14 +22,15 @@ Store::~Store() {
 
 void Store::require_same_stream(const StoredStream& stored, const StreamInfo& opened) const {
   // A job without an id began in format 1.
-  const auto same_as = [&](const StreamInfo& info) {
-    return info == opened ||
-           (journal_->description().job.id.empty() && info == as_in_format_1(opened));
+  const bool old = journal_->description().job.id.empty();
+  const auto goes_on_as = [&](const StreamInfo& info) {
+    if (!info.model.empty()) return info == stored.info || can_extend(info, stored.info);
+    StreamInfo resized = stored.info;
+    const std::int64_t least = resized.states == open_ended ? stored.stored_states : resized.states;
+    if (info.states >= least) resized.states = info.states;
+    return resized == info;
   };
-  StreamInfo resized = stored.info;
-  const std::int64_t least = resized.states == open_ended ? stored.stored_states : resized.states;
-  if (opened.model.empty() && opened.states >= least) resized.states = opened.states;
-  if (same_as(resized)) return;
+  if (goes_on_as(opened) || (old && goes_on_as(as_in_format_1(opened)))) return;
   std::vector<std::string> changes;
   for (const Difference& change : differences(stored.info, opened)) {
     changes.push_back(
@@ -53,7 +54,11 @@ std::int64_t Store::open_stream(const StreamInfo& info, const RunFacts& run,
     format_->require_room(index, info.name);
   }
   open_ = {stored ? journal_->streams()[index].info : info, run};
+  has_other_table_ = open_.info.state_table != info.state_table;
+  stored_run_ = stored ? journal_->streams()[index].run : RunFacts();
   open_.info.states = info.states;
+  open_.info.grid = info.grid;
+  open_.info.state_table = info.state_table;
   open_index_ = index;
   opened_ = std::max(opened_, index + 1);
   defined_ = false;
@@ -106,6 +111,7 @@ void Store::read(std::int64_t first, std::int64_t end, const ChunkVisitor& visit
 }
 
 void Store::commit(Commit kind) {
+  if (std::exchange(distrusted_, false)) drop_unconfirmed();
   const std::vector<StoredStream>& streams = journal_->streams();
   if (kind == Commit::finished && opened_ < streams.size()) {
     fail("cannot resume {}: it has a stream '{}', which this job did not open. {}", path_.string(),

@@ -39,9 +39,14 @@ class Store {
   ~Store();
 
   /// Begins the job's next stream. On a resume it checks that the stream is the stored one, or a
-  /// longer pushed one, passes its stored states to `replay`, and returns how many they are. A
+  /// longer one, passes its stored states to `replay`, and returns how many they are. A
   /// model's scan that it has opened before is resumed.
   std::int64_t open_stream(const StreamInfo& info, const RunFacts& run, const ChunkVisitor& replay);
+  /// Whether a model has come with a longer table of states. The caller has to make sure that it
+  /// begins with the stored ones.
+  [[nodiscard]] bool has_other_table() const { return has_other_table_; }
+  /// The facts of the last run that added to the open stream, before this one.
+  [[nodiscard]] const RunFacts& stored_run() const { return stored_run_; }
   /// Stores the open stream's next states. It reads no log_abs that follows from a mantissa and an
   /// exponent.
   void append(const Chunk& chunk);
@@ -51,6 +56,8 @@ class Store {
   void confirm();
   /// Removes those that this run has stored since, as they have failed it.
   void drop_unconfirmed();
+  /// The same at the next commit. It may be called while states are appended.
+  void distrust() { distrusted_ = true; }
   /// Call it once all are stored. It gives an open-ended stream its length.
   void close_stream(std::int64_t states);
   /// Passes on the open stream's stored states from `first` up to `end`. No append may run.
@@ -109,8 +116,11 @@ class Store {
 
   std::size_t opened_ = 0;  ///< Streams, in this run.
   std::size_t open_index_ = 0;
-  StoredStream open_;      ///< As this run opened it.
-  bool defined_ = false;   ///< Whether the journal has the open stream from this run.
+  StoredStream open_;     ///< As this run opened it.
+  bool defined_ = false;  ///< Whether the journal has the open stream from this run.
+  RunFacts stored_run_;
+  bool has_other_table_ = false;
+  bool distrusted_ = false;
   double written_at_ = 0;  ///< When this run last wrote the results file, if it did.
   double write_seconds_ = 0;
 

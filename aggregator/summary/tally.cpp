@@ -1,5 +1,7 @@
 #include "aggregator/summary/tally.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "common/number/rounding.hpp"
@@ -21,10 +23,22 @@ void Tally::add(const Chunk& chunk) {
       if (kernels::comes_before(results, index, found.best)) found.best = index;
     }
   }
+  if (info_.op == Op::product && negative_state_ < 0) find_negative(chunk);
   summary_.states += chunk.states;
   if (found.best >= 0 && (summary_.best_state < 0 || results[found.best] > summary_.best)) {
     keep_best(chunk, found.best);
   }
+}
+
+void Tally::find_negative(const Chunk& chunk) {
+  const std::span<const Result> results = chunk.output(0);
+  std::int64_t signs = 0;
+#pragma GCC unroll 8
+  for (const Result& result : results) signs |= std::bit_cast<std::int64_t>(result.mantissa);
+  if (signs >= 0) return;
+  const auto found =
+      std::ranges::find_if(results, [](const Result& result) { return result.mantissa < 0; });
+  if (found != results.end()) negative_state_ = chunk.first_state + (found - results.begin());
 }
 
 void Tally::keep_best(const Chunk& chunk, std::int64_t index) {

@@ -16,13 +16,17 @@ class Tally {
   void add(const Chunk& chunk);
   [[nodiscard]] Summary summary() const;
   [[nodiscard]] std::int64_t nans() const { return summary_.nans; }
+  /// The first state whose product is negative, or -1.
+  [[nodiscard]] std::int64_t negative_state() const { return negative_state_; }
 
  private:
+  void find_negative(const Chunk& chunk);
   void keep_best(const Chunk& chunk, std::int64_t index);
 
   const StreamInfo& info_;
   Summary summary_;  ///< Its total covers only the results that total_ leaves out.
   kernels::RunningTotal total_;
+  std::int64_t negative_state_ = -1;
 };
 
 }  // namespace prodstream::detail

@@ -26,12 +26,13 @@ void log_times(const Block& block) {
 
 }  // namespace
 
-BlockWriter::BlockWriter(const StreamPlan& plan, Store* store, const RunFacts& run)
+BlockWriter::BlockWriter(const StreamPlan& plan, Store* store, const RunFacts& run,
+                         Auditor& auditor)
     : plan_(plan),
       store_(store),
       outputs_(plan.info.outputs()),
       tally_(plan.info),
-      check_(plan.info),
+      auditor_(auditor),
       results_(std::min(chunk_states(plan.info), plan.block_states) * outputs_.size()) {
   if (store_ == nullptr) {
     if (plan.gather != Gather::none || plan.info.states == open_ended)
@@ -40,14 +41,9 @@ BlockWriter::BlockWriter(const StreamPlan& plan, Store* store, const RunFacts& r
   }
   states_done_ = resumed_states_ = store_->open_stream(plan.info, run, [&](const Chunk& chunk) {
     tally_.add(chunk);
-    check_.see(chunk);
+    auditor_.see_stored(chunk);
   });
-  if (plan.random) return;
-  if (plan.scheduled) {
-    check_.choose_any(*store_, tally_.summary().best_state);
-  } else {
-    check_.choose_last(*store_);
-  }
+  auditor_.choose(tally_.summary().best_state);
 }
 
 Chunk BlockWriter::round(const WindowRings& rings, Range range) {
@@ -69,11 +65,13 @@ Chunk BlockWriter::round(const WindowRings& rings, Range range) {
 
 void BlockWriter::write(const Block& block) {
   if (log::debugging()) log_times(block);
-  std::int64_t state = block.range.first;
-  for (; state < std::min(resumed_states_, block.range.end); ++state) {
-    check_.compare(state - first_state(), round(*block.rings, {state, state + 1}));
-  }
   const std::int64_t most = std::ssize(results_) / std::ssize(outputs_);
+  std::int64_t state = block.range.first;
+  for (const std::int64_t end = std::min(resumed_states_, block.range.end); state < end;) {
+    const Chunk chunk = round(*block.rings, {state, std::min(state + most, end)});
+    auditor_.compare(chunk);
+    state += chunk.states;
+  }
   for (; state < block.range.end; state += most) {
     const Chunk chunk = round(*block.rings, {state, std::min(state + most, block.range.end)});
     if (store_ != nullptr) store_->append(chunk);

@@ -2,9 +2,9 @@
 
 #include <atomic>
 
+#include "aggregator/audit/auditor.hpp"
 #include "aggregator/reduce/block.hpp"
 #include "aggregator/summary/tally.hpp"
-#include "aggregator/write/resume_check.hpp"
 
 namespace prodstream::detail {
 
@@ -13,19 +13,15 @@ namespace prodstream::detail {
 class BlockWriter {
  public:
   /// Opens the stream in the store, which may be null, and takes in the states stored there.
-  BlockWriter(const StreamPlan& plan, Store* store, const RunFacts& run);
+  BlockWriter(const StreamPlan& plan, Store* store, const RunFacts& run, Auditor& auditor);
 
-  /// Stored states that are to be computed again. They come in the place of the last stored ones.
-  [[nodiscard]] const std::vector<std::int64_t>& checked_states() const { return check_.states(); }
-  [[nodiscard]] std::int64_t first_state() const {
-    return resumed_states_ - std::ssize(checked_states());
-  }
   [[nodiscard]] std::int64_t resumed_states() const { return resumed_states_; }
 
   void write(const Block& block);
 
   [[nodiscard]] std::int64_t states_done() const { return states_done_; }
   [[nodiscard]] Summary summary() const { return tally_.summary(); }
+  [[nodiscard]] std::int64_t negative_state() const { return tally_.negative_state(); }
   /// Appends the results of states that are done, output by output.
   void read(Range range, Bytes& out);
 
@@ -38,7 +34,7 @@ class BlockWriter {
   Store* store_;
   std::vector<OutputInfo> outputs_;
   Tally tally_;
-  ResumeCheck check_;
+  Auditor& auditor_;
   std::int64_t resumed_states_ = 0;
   std::vector<Result> results_;
   /// Each output's results, if there is no store and the workers may ask for them.

@@ -75,9 +75,13 @@ class PRODSTREAM_API Model {
   [[nodiscard]] virtual std::vector<std::string> parameters(
       const std::vector<std::string>& columns) const = 0;
 
-  /// Fills one row. Override this or fill_batch(). Impossible parameters should give NaN.
+  /// Fills one row. Override this or fill_batch(). A factor that is not written is NaN.
   virtual void fill(const Shard& shard, const Row& row);
   virtual void fill_batch(const Shard& shard, const Batch& batch);
+
+  /// Whether fill always writes its whole row. Rows are then not set to NaN first, which saves a
+  /// tenth of a nanosecond a factor.
+  [[nodiscard]] virtual bool writes_every_factor() const { return false; }
 
   /// One more factor for each state, however many shards there are. By default it changes nothing.
   [[nodiscard]] virtual double prior(std::span<const double> parameters) const;
@@ -102,7 +106,7 @@ class PRODSTREAM_API Model {
   /// How many doubles a data row load() keeps. --memory leaves room for them.
   [[nodiscard]] virtual int derived_columns() const { return 1; }
 
-  /// Whether the factors differ from run to run. A resume then does not compare any stored state.
+  /// Whether the factors differ from call to call. No state is then computed again and compared.
   [[nodiscard]] virtual bool random() const { return false; }
 
   /// Whether each factor depends on its own data row alone. Only then, or with --shards, is the

@@ -273,7 +273,7 @@ PRODSTREAM_API prodstream_status prodstream_server_stop(prodstream_server* serve
 
 // Streams. States are numbered from 0, and pushed in order.
 
-/// Where to start: 0, unless the run resumes. It then lies up to 16 states before the first one
+/// Where to start: 0, unless the run resumes. It then lies a few states before the first one
 /// that is not stored. -1 for a null stream.
 PRODSTREAM_API int64_t prodstream_stream_first_state(const prodstream_stream* stream);
 
@@ -299,7 +299,7 @@ PRODSTREAM_API prodstream_status prodstream_stream_push_with_parameters(
     prodstream_stream* stream, int64_t first_state, const double* rows, int64_t states,
     int64_t width, const int64_t* powers_of_two, const double* parameters);
 
-/// Lends a buffer for the next state's row, to fill and push.
+/// Lends a buffer for the next state's row, to fill and push. It starts as NaN.
 PRODSTREAM_API prodstream_status prodstream_stream_row(prodstream_stream* stream, int64_t state,
                                                        double** row);
 

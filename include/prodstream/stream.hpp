@@ -30,9 +30,9 @@ struct Outcome {
 /// As a Stream goes, it closes if that was left out, or ends the job if an exception is unwinding.
 class PRODSTREAM_API Stream {
  public:
-  /// Where to start: 0, unless the run resumes. It then lies up to 16 states before the first one
-  /// that is not stored, and those are compared with what is stored. Pushes of earlier states are
-  /// dropped, so a loop may start anywhere from 0 to here.
+  /// Where to start: 0, unless the run resumes. It then lies before the first state that is not
+  /// stored, mostly by three, and those are compared with what is stored. Pushes of earlier states
+  /// are dropped, so a loop may start anywhere from 0 to here.
   [[nodiscard]] std::int64_t first_state() const;
 
   /// This rank's factors for `state`. The first output, if it is a product, counts as multiplied by
@@ -48,12 +48,12 @@ class PRODSTREAM_API Stream {
                   std::span<const std::int64_t> powers_of_two = {},
                   std::span<const double> parameters = {});
 
-  /// Lends a buffer for the next state's row, to fill and push.
+  /// Lends a buffer for the next state's row, to fill and push. It starts as NaN.
   [[nodiscard]] std::span<double> row(std::int64_t state);
 
   /// Waits until the states pushed so far are in the journal, and gives every worker the results
-  /// since the last sync. Collective. A resumed run that skips stored states says with `end` how
-  /// far it has come; before its first push, that is first_state() by default.
+  /// since the last sync. Collective. Until a resumed run has pushed, each sync ends where the
+  /// stored run's did, or else at first_state(). `end` says otherwise.
   Results sync(std::optional<std::int64_t> end = {});
 
   /// Waits until all states are reduced and in the journal. Collective.

@@ -30,6 +30,7 @@ class Synthetic : public Model {
   [[nodiscard]] std::string name() const override { return "synthetic"; }
   [[nodiscard]] Columns columns() const override { return Columns::none; }
   [[nodiscard]] Names parameters(const Names& /*columns*/) const override { return {}; }
+  [[nodiscard]] bool writes_every_factor() const override { return true; }
   [[nodiscard]] std::int64_t width() const override { return width_; }
   [[nodiscard]] std::int64_t states() const override { return count_; }
 

@@ -52,7 +52,7 @@ std::optional<ModelCommand> parse_model_command(Model& model, const std::vector<
       ->check(CLI::IsMember({"stop", "nan"}))
       ->capture_default_str();
   app.add_flag("--random", command.random,
-               "The factors differ from run to run, so a resume compares no stored state");
+               "The factors differ from call to call, so no state is computed again and compared");
   const std::vector<ModelOption> own = model.options();
   add_aggregator_options(app, command.aggregator, "--aggregator-memory");
   for (const ModelOption& option : own) {

@@ -142,7 +142,9 @@ void Evaluator::evaluate(Range range, const double* parameters, const Ring& to) 
   if (lender_ != nullptr) return evaluate_lent(range, parameters, to);
   const Batch batch{range.first, range.states(), space_.parameter_count(), parameters};
   if (sliced_) return evaluate_slices(batch, to);
-  encode(filler_->fill(shard_, widths_, batch, shard_index_ == 0), range, to);
+  const Factors factors = filler_->fill(shard_, widths_, batch, shard_index_ == 0);
+  observe(factors, range);
+  encode(factors, range, to);
 }
 
 void Evaluator::evaluate_lent(Range range, const double* parameters, const Ring& to) {
@@ -152,6 +154,7 @@ void Evaluator::evaluate_lent(Range range, const double* parameters, const Ring&
     const Factors factors = lender_->lend(states, parameters, shard_index_ == 0);
     encode(factors, {range.first, range.first + states}, to);
     lent_batch_.record(states, now() - start);
+    observe(factors, {range.first, range.first + states});
     for (const DeviceRows& rows : factors.on_device) lent_batch_.fit_gpu(rows.width);
     if (!factors.on_device.empty()) gpu_states_ += states;
     range.first += states;
@@ -169,6 +172,7 @@ void Evaluator::evaluate_slices(const Batch& batch, const Ring& to) {
     for (auto& column : slice_.columns) column = column.subspan(first_row, slice_.rows);
     const Factors factors =
         filler_->fill(slice_, {&slice_.rows, 1}, batch, shard_index_ == 0 && first_row == 0);
+    observe(factors, {batch.first_state, batch.first_state + batch.states}, first_row == 0);
     if (first_row == 0) {
       encode(factors, {batch.first_state, batch.first_state + batch.states}, to);
     } else {

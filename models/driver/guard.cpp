@@ -4,32 +4,48 @@
 
 namespace prodstream::detail {
 
-void Guard::run(Range range, const std::function<void(Range)>& compute,
-                const std::function<void(std::int64_t)>& give_nan) {
-  std::string cause;
+std::optional<std::string> Guard::attempt(const std::function<void()>& call) {
   try {
-    compute(range);
-    return;
+    call();
+    return std::nullopt;
   } catch (const ModelFailure&) {
     throw;
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
-    cause = error.what();
+    return error.what();
   } catch (...) {
-    cause = "it threw something that is not a std::exception";
+    return "it threw something that is not a std::exception";
   }
+}
+
+void Guard::run(Range range, const std::function<void(Range)>& compute,
+                const std::function<void(std::int64_t)>& give_nan) {
+  if (range.states() > 1 && goes_state_by_state()) {
+    for (std::int64_t state = range.first; state < range.end; ++state)
+      run({state, state + 1}, compute, give_nan);
+    return;
+  }
+  const auto whole = [&] { compute(range); };
+  const std::optional<std::string> cause = attempt(whole);
+  if (!cause) return;
   if (range.states() > 1) {
     const std::int64_t before = failures_;
     const std::int64_t middle = range.first + range.states() / 2;
     run({range.first, middle}, compute, give_nan);
     run({middle, range.end}, compute, give_nan);
-    if (failures_ > before) return;
-    fail("the model failed on states {} to {} together, but on none of them alone: {}", range.first,
-         range.end - 1, cause);
+    if (failures_ > before || goes_state_by_state()) return;
+    if (!attempt(whole)) {
+      fail("the model failed on states {} to {}, but not when they were tried again: {}",
+           range.first, range.end - 1, *cause);
+    }
+    go_state_by_state(
+        fmt::format("it fails on states {} to {} together, but on none of them alone: {}",
+                    range.first, range.end - 1, *cause));
+    return run(range, compute, give_nan);
   }
   const auto what = [&] {
-    return fmt::format("the model failed at {}: {}", describe_(range.first), cause);
+    return fmt::format("the model failed at {}: {}", describe_(range.first), *cause);
   };
   if (on_error_ == OnError::stop)
     fail("{}; --on-error nan records such a state as NaN, and goes on", what());

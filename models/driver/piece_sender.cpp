@@ -35,6 +35,11 @@ void PieceSender::send_written() {
   }
 }
 
+void PieceSender::send_early() {
+  send_written();
+  if (sent_ < given_) send(pieces_.front(), given_ - sent_);
+}
+
 void PieceSender::send(Piece& piece, std::int64_t states) {
   protocol::Frame frame = piece.rest;
   frame.range.end = piece.rest.range.first += states;

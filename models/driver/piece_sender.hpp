@@ -18,6 +18,12 @@ class PieceSender {
   /// Says that the computer has been given so many more of them.
   void count_given(std::int64_t states) { given_ += states; }
   void send_written();
+  /// Sends all that the computer was given, which must be written, though it fills no frame.
+  void send_early();
+  /// These seconds were no part of the piece in hand.
+  void leave_out(double seconds) {
+    pieces_.back().since = std::max(pieces_.back().since, finished_at_) + seconds;
+  }
   /// Whether the computer has states that it has not written.
   [[nodiscard]] bool waits() const { return computer_.written_states(given_) < given_; }
 

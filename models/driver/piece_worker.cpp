@@ -9,19 +9,39 @@ namespace {
 constexpr double starving_seconds = 0.1;
 /// With fewer workers than this, its own share is still worth more than what they lose.
 constexpr std::size_t workers_worth_serving = 4;
+/// Finished states wait no longer for the rest of their piece, which may be far dearer than they.
+constexpr double unsent_seconds = 0.3;
 
 RowShape shape_of(const protocol::Open& stream, std::int64_t shard) {
   return protocol::shard_shape(stream.info, stream.fold, stream.shards, shard);
 }
 
+protocol::Opened open(Link& link, const Computer& computer, protocol::Open stream) {
+  stream.opaque = dynamic_cast<const Evaluator*>(&computer) != nullptr;
+  return link.open(std::move(stream));
+}
+
 }  // namespace
 
-PieceWorker::PieceWorker(Link& link, Computer& computer, const protocol::Open& stream)
+PieceWorker::PieceWorker(Link& link, Computer& computer, StateSpace& space,
+                         const protocol::Open& stream)
     : link_(link),
       computer_(computer),
       stream_(stream),
-      opened_(link.open(stream)),
+      opened_(open(link, computer, stream)),
       sender_(link, computer) {
+  if (!opened_.stored_parameters.empty() &&
+      opened_.stored_parameters.front() != space.digest_of_first(opened_.stored_states)) {
+    fail(
+        "cannot resume stream '{}': the parameter table changed, and does not begin with the {} "
+        "stored states. Put new states after those, or write to another file",
+        stream.info.name, opened_.stored_states);
+  }
+  if (auto* evaluator = dynamic_cast<Evaluator*>(&computer))
+    audit_.emplace(link, *evaluator, stream, opened_, [this] {
+      double time = now();
+      return keep_in_touch(0, time);
+    });
   const Extent extent = shape_of(stream, 0).extent(opened_.largest_piece);
   for (Memory& memory : std::span(memory_).first(stream.uses_gpu ? 2 : 1)) {
     memory = Memory::allocate(extent.bytes());
@@ -36,12 +56,13 @@ protocol::Closed PieceWorker::run() {
     const auto answered = [&] {
       if (!closed_) closed_ = link_.take<protocol::Closed>();
       if (!closed_ && !retired_ && !piece) piece = link_.take<protocol::Assignment>();
-      return closed_ || piece.has_value();
+      return closed_ || piece;
     };
     finish(answered);
     link_.wait_until(answered);
     if (piece) compute(*piece);
   }
+  if (audit_) audit_->check_best(closed_->summary);
   link_.send(protocol::Left{});
   link_.stream_closed();
   link_.flush();
@@ -54,28 +75,48 @@ void PieceWorker::compute(const protocol::Assignment& piece) {
   double time = now();
   if (computer_.load(piece.shard)) header.loading_seconds = now() - time;
   time += header.loading_seconds;
+  if (audit_ && header.loading_seconds > 0) audit_->count_loading(header.loading_seconds);
 
   if (stream_.uses_gpu) std::swap(memory_[0], memory_[1]);
   const RowShape shape = shape_of(stream_, piece.shard);
   Ring ring(shape, piece.range.first, opened_.largest_piece, memory_[0].data(),
             memory_[0].data() + shape.extent(opened_.largest_piece).dense);
   sender_.expect(header, ring);
-  const std::int64_t checks_end = opened_.first_state + std::ssize(opened_.checked_states);
+  double sent_at = time;
   for (std::int64_t first = piece.range.first; first < piece.range.end;) {
-    Range batch{first, std::min(first + computer_.batch_states(), piece.range.end)};
-    if (first < checks_end) {  // A stored state from anywhere stands in this one's place.
+    Range rest{first, piece.range.end};
+    if (first < opened_.stored_states) {  // One from anywhere stands in this one's place.
       const std::int64_t state = opened_.checked_states[first - opened_.first_state];
-      batch = {state, state + 1};
+      rest = {state, state + 1};
     }
-    ring.move_origin(batch.first - (first - piece.range.first));
-    computer_.compute(batch, ring);
-    first += batch.states();
-    sender_.count_given(batch.states());
+    ring.move_origin(rest.first - (first - piece.range.first));
+    const double start = time;
+    const std::int64_t states = compute_batch(rest, ring, time);
+    const double call_seconds = time - start;
+    if (const double probing = audit_ ? audit_->report() : 0; probing > 0) {
+      if (closed_ || retired_) return;
+      sender_.leave_out(probing);
+      time += probing;
+    }
+    first += states;
+    sender_.count_given(states);
     sender_.send_written();
-    if (first == piece.range.end) touched_at_ = 0;
-    const double start = std::exchange(time, now());
-    if (!keep_in_touch(time - start)) return;
+    if (audit_ && time - sent_at > unsent_seconds) {
+      sender_.send_early();
+      sent_at = time;
+    }
+    if (first == piece.range.end || sent_at == time) touched_at_ = 0;
+    if (!keep_in_touch(call_seconds, time)) return;
   }
+}
+
+/// `time` is now(), here and below, both before the call and after it.
+std::int64_t PieceWorker::compute_batch(Range rest, const Ring& ring, double& time) {
+  if (audit_) return audit_->compute(rest, ring, time);
+  const Range batch{rest.first, std::min(rest.first + computer_.batch_states(), rest.end)};
+  computer_.compute(batch, ring);
+  time = now();
+  return batch.states();
 }
 
 /// It does not sleep, since a GPU has work for a few milliseconds only.
@@ -89,7 +130,7 @@ void PieceWorker::finish(const std::function<bool()>& interrupted) {
 
 /// Moves the last piece's send on, and a hosted aggregator. Returns whether to go on computing:
 /// another worker may have finished the job.
-bool PieceWorker::keep_in_touch(double call_seconds) {
+bool PieceWorker::keep_in_touch(double call_seconds, double& time) {
   if (link_.hosts() && !stream_.uses_gpu && call_seconds > starving_seconds &&
       link_.roster().workers().size() >= workers_worth_serving && ++long_calls_ > 1) {
     link_.send(
@@ -98,11 +139,11 @@ bool PieceWorker::keep_in_touch(double call_seconds) {
     link_.send(protocol::Retire{});
     retired_ = true;
   }
-  if (now() - touched_at_ > 200e-6) {
+  if (time - touched_at_ > 200e-6) {
     // The host serves all who are waiting, but leaves itself time to compute.
     for (int round = 0; link_.progress() && link_.hosts() && round < 256; ++round) continue;
-    touched_at_ = now();
-    closed_ = link_.take<protocol::Closed>();
+    time = touched_at_ = now();
+    if (!closed_) closed_ = link_.take<protocol::Closed>();
   }
   return !closed_ && !retired_;
 }

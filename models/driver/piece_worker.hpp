@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "models/driver/audit.hpp"
 #include "models/driver/piece_sender.hpp"
 
 namespace prodstream::detail {
@@ -9,13 +10,14 @@ namespace prodstream::detail {
 /// Opens a model's stream, and computes the pieces that the aggregator assigns until it is closed.
 class PieceWorker {
  public:
-  PieceWorker(Link& link, Computer& computer, const protocol::Open& stream);
+  PieceWorker(Link& link, Computer& computer, StateSpace& space, const protocol::Open& stream);
   protocol::Closed run();
 
  private:
   void compute(const protocol::Assignment& piece);
+  std::int64_t compute_batch(Range rest, const Ring& ring, double& time);
   void finish(const std::function<bool()>& interrupted = [] { return false; });
-  bool keep_in_touch(double call_seconds);
+  bool keep_in_touch(double call_seconds, double& time);
 
   Link& link_;
   Computer& computer_;
@@ -24,6 +26,7 @@ class PieceWorker {
   /// Each for one piece of any shard. A GPU is given a piece before it has finished the last.
   std::array<Memory, 2> memory_;
   PieceSender sender_;
+  std::optional<Audit> audit_;  ///< A formula needs none.
   std::int64_t shard_ = 0;
   double touched_at_ = 0;
   int long_calls_ = 0;  ///< One alone may be the model's start-up.

@@ -1,22 +1,21 @@
 #include "models/driver/row_filler.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "common/fail.hpp"
+#include "worker/stream/row_copy.hpp"
 
 namespace prodstream::detail {
 
 RowFiller::RowFiller(Model& model, std::int64_t states, std::int64_t width)
     : model_(model),
+      blanks_(!model.writes_every_factor()),
       no_prior_(model.Model::prior({})),
       rows_(hwy::AllocateAligned<double>(states * width + 1)),
       priors_(states),
       powers_(states) {
   if (!rows_) fail("there is too little memory for a row of {} factors", width);
-  // A model that reads a factor before it writes it gives NaN, not what an earlier state left.
-  std::fill_n(rows_.get(), states * width, NAN);
 }
 
 Factors RowFiller::fill(const Shard& shard, std::span<const std::int64_t> widths, Batch batch,
@@ -25,6 +24,7 @@ Factors RowFiller::fill(const Shard& shard, std::span<const std::int64_t> widths
   batch.factors = rows_.get();
   batch.powers_of_two = powers_.data();
   std::fill_n(powers_.begin(), batch.states, 0);
+  if (blanks_) fill_with_nan({rows_.get(), static_cast<std::size_t>(batch.states * batch.stride)});
   model_.fill_batch(shard, batch);
 
   outputs_.clear();

@@ -12,12 +12,14 @@ class RowFiller {
   /// There is room for `states` rows of `width` factors.
   RowFiller(Model& model, std::int64_t states, std::int64_t width);
 
-  /// Fills `batch`, whose states and parameters are set. `widths` has one for each output.
+  /// Fills `batch`, whose states and parameters are set. `widths` has one for each output. A
+  /// factor that the model does not write is NaN.
   Factors fill(const Shard& shard, std::span<const std::int64_t> widths, Batch batch,
                bool with_priors);
 
  private:
   Model& model_;
+  bool blanks_;
   double no_prior_;
   hwy::AlignedFreeUniquePtr<double[]> rows_;
   std::vector<Source> outputs_;

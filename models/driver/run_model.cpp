@@ -25,7 +25,7 @@ class Scan {
         stream_(describe(model, command)),
         computer_(make_computer(model, command)) {}
 
-  protocol::Closed run() { return PieceWorker(link_, *computer_, stream_).run(); }
+  protocol::Closed run() { return PieceWorker(link_, *computer_, space_, stream_).run(); }
 
  private:
   [[nodiscard]] protocol::Open describe(const Model& model, const ModelCommand& command) const {

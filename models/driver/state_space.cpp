@@ -133,11 +133,32 @@ void StateSpace::read_ahead(std::int64_t most_bytes) {
   if (!table_) return;
   const std::int64_t state_bytes = parameter_count() * std::int64_t{sizeof(double)};
   read_ahead_.resize(std::min(states_, most_bytes / state_bytes) * parameter_count());
-  table_->read(0, read_ahead_);
+  table_->read(first_read_ahead_ = 0, read_ahead_);
+}
+
+std::int64_t StateSpace::read_ahead(Range states) {
+  if (!table_) return states.states();
+  const std::int64_t count = std::min(states.states(), (1 << 20) / parameter_count());
+  read_ahead_.resize(count * parameter_count());
+  table_->read(first_read_ahead_ = states.first, read_ahead_);
+  return count;
+}
+
+std::uint64_t StateSpace::digest_of_first(std::int64_t states) {
+  constexpr std::int64_t step = 1024;
+  ParameterDigest digest;
+  std::vector<double> values;
+  for (std::int64_t first = 0; first < states; first += step) {
+    values.resize(std::min(step, states - first) * parameter_count());
+    parameters(first, values);
+    digest.add(values);
+  }
+  return digest.value();
 }
 
 void StateSpace::parameters(std::int64_t first_state, std::span<double> out) {
-  if (const std::size_t at = first_state * names_.size(); at + out.size() <= read_ahead_.size()) {
+  if (const std::int64_t at = (first_state - first_read_ahead_) * parameter_count();
+      at >= 0 && at + out.size() <= read_ahead_.size()) {
     std::copy_n(read_ahead_.data() + at, out.size(), out.begin());
     return;
   }

@@ -28,8 +28,13 @@ class StateSpace {
 
   /// Keeps the first states of a table in memory, since a GPU is quicker than their parsing.
   void read_ahead(std::int64_t most_bytes);
+  /// Keeps these instead, or as many as fit some megabytes, and returns how many. They may then be
+  /// asked for in any order at no cost.
+  std::int64_t read_ahead(Range states);
   /// Fills `out` with whole states' parameters, in the model's order.
   void parameters(std::int64_t first_state, std::span<double> out);
+  /// The ParameterDigest of the first states.
+  std::uint64_t digest_of_first(std::int64_t states);
 
  private:
   void match(const std::vector<std::string>& given);
@@ -42,6 +47,7 @@ class StateSpace {
   std::string digest_;
   std::optional<table::Table> table_;
   std::vector<double> read_ahead_;
+  std::int64_t first_read_ahead_ = 0;
   std::vector<Array> arrays_;
   std::vector<Axis> grid_;                 ///< In the order given.
   std::vector<std::size_t> parameter_of_;  ///< For each axis or array, its place in names_.

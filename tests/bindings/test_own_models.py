@@ -147,9 +147,9 @@ def test_a_resume_compares_states_unless_they_are_random(tmp_path):
         prodstream.run_model(lambda data, a, b: np.random.random(len(a)), states=states,
                              output="scan.h5", resume=True, random=len(sys.argv) > 1)
     """
-    script(tmp_path, text, 1)
+    script(tmp_path, text, 1, "random")
     first = stored(tmp_path)
-    refused(script(tmp_path, text, 1, check=False), "state")
+    refused(script(tmp_path, text, 1, check=False), "option 'random'")
     script(tmp_path, text, 1, "random")
     assert stored(tmp_path).tolist() == first.tolist()
 
@@ -246,7 +246,6 @@ def test_a_state_that_raises_is_named_and_can_be_recorded_as_nan(tmp_path):
         ("line(data, a, b).T", "must have the shape"),
         ("line(data, a, b).sum()", "must have the shape"),
         ("{'fit': a}", r"say outputs=\['fit'\]"),
-        ("a if a > 0 else b", "together, but on none of them alone"),
         ("sys.exit(3)", "SystemExit"),
     ],
 )

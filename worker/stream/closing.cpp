@@ -20,17 +20,22 @@ Results PushStream::sync(std::optional<std::int64_t> end) {
   protocol::Position position{.parameter_digest = parameter_digest_};
   if (width_ > 0) {
     position.pushed = pushed();
-    position.synced = end.value_or(next_state_ > 0 ? std::max(next_state_, synced_)
-                                                   : std::max(first_state(), synced_));
-    if (position.synced < synced_ || position.synced > pushed()) {
+    try {
+      position.synced = end ? *end : syncs_.plain_end(next_state_);
+    } catch (const Error& error) {
+      fail_job(error.what());
+    }
+    if (position.synced < syncs_.synced() || position.synced > pushed()) {
       fail_job(fmt::format("cannot sync up to state {}: {} are pushed or stored, and {} synced",
-                           position.synced, pushed(), synced_));
+                           position.synced, pushed(), syncs_.synced()));
     }
   }
   flush();
   link_->notices().announce("sync");
   const std::int64_t reached = link_->ask<protocol::Synced>(protocol::Sync{position}).end;
-  return fetch_results(*link_, options_, {std::exchange(synced_, reached), reached}, Gather::all);
+  const Range range{syncs_.synced(), reached};
+  syncs_.advance(reached);
+  return fetch_results(*link_, options_, range, Gather::all);
 }
 
 void PushStream::begin_close() {
@@ -41,6 +46,8 @@ void PushStream::begin_close() {
   }
   flush();
   const double waiting = conveyor_ ? conveyor_->waiting_seconds() : 0;
+  if (negatives_.state() >= 0)
+    link_->send(protocol::Findings{.stream = opened_.stream, .negative_state = negatives_.state()});
   link_->notices().announce("close");
   link_->send(protocol::Close{{width_ > 0 ? pushed() : -1, 0, parameter_digest_},
                               now() - opened_at_ - waiting});

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
+
+#include "worker/stream/row_copy.hpp"
 
 namespace prodstream::detail {
 
@@ -11,14 +14,19 @@ namespace prodstream::detail {
 /// does not write into the one that it is filling.
 class LentRows {
  public:
+  /// The row is NaN, unless it was the last to be lent.
   std::span<double> lend(std::int64_t state, std::int64_t width) {
     const std::int64_t count = std::clamp<std::int64_t>((1 << 17) / (width + 1), 2, 1024);
     rows_.resize(count * width);
-    return std::span(rows_).subspan(static_cast<std::uint64_t>(state) % count * width, width);
+    const auto row =
+        std::span(rows_).subspan(static_cast<std::uint64_t>(state) % count * width, width);
+    if (std::exchange(last_state_, state) != state) fill_with_nan(row);
+    return row;
   }
 
  private:
   std::vector<double> rows_;
+  std::int64_t last_state_ = -1;
 };
 
 }  // namespace prodstream::detail

@@ -37,6 +37,7 @@ PushStream::PushStream(std::shared_ptr<Link> link, const StreamOptions& options)
     gather_room_ = reserve_results(*link_, options.states);
   }
   opened_ = link_->open(request);
+  syncs_ = {opened_.first_state, opened_.sync_points};
   if (request.info.op == Op::product) power_limit_ = limits::row_power(opened_.contributors);
   try {
     if (width_ > 0) conveyor_ = std::make_unique<Conveyor>(*link_, opened_, options.states);
@@ -144,6 +145,7 @@ template <class Write>
 void PushStream::push_range(Range range, Doubles parameters, const Write& write) {
   check_order(range.first, range.states());
   check_parameters(parameters, range.states());
+  if (range.states() == 0) return;
   flush_batch();
   for (next_state_ = std::clamp(first_state(), range.first, range.end); next_state_ < range.end;) {
     const std::int64_t first = next_state_;
@@ -177,6 +179,7 @@ void PushStream::push_block(std::int64_t first_state, Doubles rows,
     const std::int64_t done = part.first - first_state;
     encoder_.encode(&rows[done * width_], width_, powers.empty() ? nullptr : &powers[done], part,
                     ring);
+    negatives_.see(encoder_.plan().parts().front(), &rows[done * width_], width_, part);
   });
 }
 
@@ -199,6 +202,12 @@ void PushStream::check_order(std::int64_t state, std::int64_t states) {
   }
   if (state > pushed()) {
     fail_job(fmt::format("skipped state {} and pushed state {}", pushed(), state));
+  }
+  if (next_state_ > 0 || states == 0) return;
+  try {
+    syncs_.require_all_replayed();
+  } catch (const Error& error) {
+    fail_job(error.what());
   }
 }
 
@@ -239,6 +248,7 @@ void PushStream::flush_batch() {
   if (range.states() == 0) return;
   encoder_.encode(rows_.get(), batch_stride_, batch_has_powers_ ? batch_powers_.data() : nullptr,
                   range, conveyor_->ring());
+  negatives_.see(encoder_.plan().parts().front(), rows_.get(), batch_stride_, range);
   if (std::exchange(batch_has_powers_, false))
     std::fill_n(batch_powers_.begin(), range.states(), 0);
   conveyor_->filled(next_state_);

@@ -12,7 +12,9 @@
 #include "worker/stream/conveyor.hpp"
 #include "worker/stream/encoder.hpp"
 #include "worker/stream/lent_rows.hpp"
+#include "worker/stream/negative_watch.hpp"
 #include "worker/stream/row_copy.hpp"
+#include "worker/stream/sync_cursor.hpp"
 
 namespace prodstream::detail {
 
@@ -87,7 +89,6 @@ class PRODSTREAM_API PushStream : private Link::OpenStream {
   std::unique_ptr<Conveyor> conveyor_;  ///< A rank of width 0 has none.
   std::int64_t power_limit_ = 0;
   std::int64_t next_state_ = 0;
-  std::int64_t synced_ = 0;
   std::uint64_t parameter_digest_ = 0;
   std::size_t parameter_count_;
   LentRows lent_;
@@ -103,6 +104,8 @@ class PRODSTREAM_API PushStream : private Link::OpenStream {
   bool batch_has_powers_ = false;
   std::array<std::int64_t, 256> batch_powers_{};
 
+  SyncCursor syncs_;
+  NegativeWatch negatives_;
   CallClock clock_;
   double opened_at_ = now();
   double flushed_at_ = opened_at_;

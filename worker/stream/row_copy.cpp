@@ -1,6 +1,7 @@
 #include "worker/stream/row_copy.hpp"
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -31,6 +32,16 @@ void copy_row(const double* from, std::int64_t width, double* to) {
   }
 }
 
+void fill_with_nan_entry(double* factors, std::size_t count) {
+  constexpr hn::ScalableTag<double> reals;
+  constexpr std::size_t lanes = hn::MaxLanes(reals);
+  const auto nans = hn::Set(reals, NAN);
+  std::size_t at = 0;
+#pragma GCC unroll 4
+  for (; at + lanes <= count; at += lanes) hn::StoreU(nans, reals, factors + at);
+  for (; at < count; ++at) factors[at] = NAN;
+}
+
 RowCopy row_copy_entry(std::int64_t width) {
   constexpr auto copies = []<std::size_t... Known>(std::index_sequence<Known...>) {
     return std::array<RowCopy, sizeof...(Known)>{copy_row<Known>...};
@@ -45,6 +56,11 @@ HWY_AFTER_NAMESPACE();
 namespace prodstream::detail {
 
 HWY_EXPORT(row_copy_entry);
+HWY_EXPORT(fill_with_nan_entry);
+
+void fill_with_nan(std::span<double> factors) {
+  HWY_DYNAMIC_DISPATCH(fill_with_nan_entry)(factors.data(), factors.size());
+}
 
 RowCopy choose_row_copy(std::int64_t width) { return HWY_DYNAMIC_DISPATCH(row_copy_entry)(width); }
 

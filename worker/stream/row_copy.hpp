@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace prodstream::detail {
 
@@ -11,5 +12,8 @@ using RowCopy = void (*)(const double* from, std::int64_t width, double* to);
 
 /// The one for this processor, which must be given the same width.
 RowCopy choose_row_copy(std::int64_t width);
+
+/// Blanks a buffer that is about to be lent, so that no earlier state's factors can stay in it.
+void fill_with_nan(std::span<double> factors);
 
 }  // namespace prodstream::detail

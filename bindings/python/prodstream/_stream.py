@@ -168,14 +168,14 @@ class Stream(Scope):
         return points
 
     def row(self, state: int) -> Doubles:
-        """A new array for a state's row, to fill and push."""
-        return np.empty(self._width)
+        """A new array for a state's row, to fill and push. It starts as NaN."""
+        return np.full(self._width, np.nan)
 
     def sync(self, end: int | None = None) -> Results:
         """Gives every worker the results since the last sync, once they are stored. Collective.
 
         They are the first output's, and their `outputs` has each by its name. A resumed run that
-        skips stored states says with `end` how far it has come.
+        skips stored states gets them in the stored run's generations, or else up to `end`.
         """
         out = c.CSynced()
         if end is None:

@@ -1,0 +1,186 @@
+#include "models/driver/batch_audit.hpp"
+
+#include "common/clock.hpp"
+#include "common/number/agreement.hpp"
+#include "common/transport/blame.hpp"
+
+namespace prodstream::detail {
+namespace {
+
+/// A greater distance is no solver's error.
+constexpr double gross_distance = 0.01;
+/// Beside a state that takes this long, a look at its factors costs nothing.
+constexpr double leisurely_seconds = 0.05;
+/// Costly stretches of this many states are found, unless the states before them are very cheap.
+constexpr std::int64_t least_spacing = 256;
+constexpr std::int64_t most_timed = 64;
+/// A stop loses little with a shorter batch.
+constexpr std::int64_t long_batch = 16;
+
+/// One impossible state often spoils the rest of its batch, or makes the model return a constant
+/// for all.
+bool looks_spoiled(Range batch, const Ring& ring) {
+  const std::vector<Part>& parts = ring.shape().parts;
+  if (ring.shape().doubles(0) == 0) return false;
+  const auto head = [&](std::size_t output, std::int64_t state) {
+    return ring.at(output, state).values[0];
+  };
+  for (std::size_t output = 0; output < parts.size(); ++output) {
+    if (ring.shape().doubles(output) > 0 &&
+        can_spoil(parts[output].op, head(output, batch.end - 1))) {
+      return true;
+    }
+  }
+  return head(0, batch.first) == head(0, batch.end - 1);
+}
+
+}  // namespace
+
+BatchAudit::BatchAudit(Evaluator& evaluator, const StreamInfo& info, bool random)
+    : evaluator_(evaluator), random_(random), yardstick_(info), noise_(info.output_count()) {}
+
+std::int64_t BatchAudit::compute(Range rest, const Ring& to, double& time) {
+  if (rest.first != next_state_ || rest.first > scouted_state_) scouted_state_ = -1;
+  const auto most = [&] {
+    return std::min({evaluator_.batch_states(), pace_.limit(), rest.states()});
+  };
+  if (scouted_state_ < 0 && most() > 1 && scout(rest, most())) time = now();
+  const Range batch{rest.first, rest.first + most()};
+  // The states of a piece are of one shard, and the next piece may be of another.
+  next_state_ = batch.end < rest.end ? batch.end : -1;
+
+  const bool meets_scout = scouted_state_ >= 0 && scouted_state_ < batch.end && scouted_;
+  const std::int64_t watched = meets_scout                          ? scouted_state_
+                               : state_seconds_ > leisurely_seconds ? batch.first
+                                                                    : -1;
+  const double start = time;
+  seen_ = evaluator_.compute_and_watch(batch, to, watched);
+  time = now();
+  const double seconds = time - start;
+  state_seconds_ = seconds / static_cast<double>(batch.states());
+  pace_.record(batch.states(), seconds, usual_batch(), usual_batch());
+  scouting_.earn(seconds);
+  suspects_.earn(seconds);
+  if (random_ || batch.states() == 1 || evaluator_.guard().goes_state_by_state())
+    return batch.states();
+
+  const bool suspect = looks_spoiled(batch, to);
+  if (suspect || meets_scout) {
+    if (!check(batch, to, suspect, meets_scout)) evaluator_.compute(batch, to);
+    time = now();
+  }
+  last_was_suspect_ = suspect;
+  any_uncompared_ = any_uncompared_ || !meets_scout;
+  return batch.states();
+}
+
+/// Returns whether the batch may stand.
+bool BatchAudit::check(Range batch, const Ring& to, bool suspect, bool meets_scout) {
+  if (suspect && !check_suspect(batch, to)) return false;
+  if (!meets_scout || !scouted_ || !seen_ || compare_with_batch(*scouted_, *seen_)) return true;
+  missed_mixing_ = gross_ && any_uncompared_ && !suspect;
+  return false;
+}
+
+/// Tries the last state of a stretch that is long enough to pay for that, and then times some
+/// states within it. The first stretches are single batches. Returns whether there was time.
+bool BatchAudit::scout(Range rest, std::int64_t batch_states) {
+  const double price = try_price();
+  const auto left = static_cast<double>(rest.states());
+  const double stretch = price / scouting_share / std::max(state_seconds_, 1e-10);
+  const bool is_free = scouting_.is_free(price);
+  const bool paces = usual_batch() >= long_batch;
+  // Otherwise the start of a piece would go unseen while the last piece's scout is paid off.
+  const bool pays_soon = paces && pace_.limit() > batch_states && 8 * left >= stretch;
+  if (!scouting_.spend(price) && !pays_soon) return false;
+  const auto reach = static_cast<std::int64_t>(left < 1.5 * stretch ? left : stretch);
+  const std::int64_t ahead = evaluator_.space().read_ahead(
+      Range{rest.first, rest.first + (is_free ? batch_states : std::max(batch_states, reach))});
+  const auto finds_costly = [&](double seconds) {
+    const bool costly = pace_.record(1, seconds, usual_batch(), ahead + usual_batch());
+    if (costly) scouting_.pay(seconds);
+    return costly;
+  };
+  scouted_state_ = rest.first + ahead - 1;
+  double start = now();
+  scouted_ = evaluator_.examine(scouted_state_);
+  const double seconds = now() - start;
+  try_seconds_ = std::min(try_seconds_, seconds);
+  if (finds_costly(seconds) || !paces) return true;
+
+  std::vector<std::int64_t> within;
+  const std::int64_t spacing = std::max({batch_states, least_spacing, ahead / most_timed + 1});
+  for (std::int64_t state = rest.first + spacing - 1; state < scouted_state_; state += spacing)
+    within.push_back(state);
+  if (within.empty()) return true;
+  start = now();
+  evaluator_.try_out(within);
+  const double of_others = static_cast<double>(within.size() - 1) * state_seconds_;
+  finds_costly(std::max(now() - start - of_others, pace_.call_price()));
+  return true;
+}
+
+/// A try takes about as long again for its comparison.
+double BatchAudit::try_price() const {
+  return try_seconds_ < HUGE_VAL ? 2 * try_seconds_ : pace_.call_price();
+}
+
+/// A GPU's long calls are its compiler's, so its batches are left as they are.
+std::int64_t BatchAudit::usual_batch() const {
+  return evaluator_.gpu_states() > 0 ? 1 : evaluator_.batch_states();
+}
+
+/// Returns false if a state that looks spoiled is otherwise alone.
+bool BatchAudit::check_suspect(Range batch, const Ring& to) {
+  for (const std::int64_t state : {batch.first, batch.end - 1}) {
+    if (state == batch.first && last_was_suspect_) continue;
+    if (!suspects_.spend(try_price())) break;
+    const double start = now();
+    const std::optional<Finding> alone = evaluator_.examine(state);
+    if (const double seconds = now() - start; seconds > leisurely_seconds) suspects_.pay(seconds);
+    if (alone && !compare_with_batch(*alone, evaluator_.written(state, to))) return false;
+  }
+  return true;
+}
+
+bool BatchAudit::compare_with_batch(const Finding& alone, const Finding& in_batch) {
+  return compare(alone, in_batch, [&] { return evaluator_.examine(alone.state); });
+}
+
+std::optional<std::size_t> BatchAudit::differing_output(const Finding& a, const Finding& b) const {
+  for (std::size_t output = 0; output < noise_.size(); ++output) {
+    if (yardstick_.distance(output, a, b) > batch_tolerance(yardstick_.bits(output))) return output;
+  }
+  return std::nullopt;
+}
+
+bool BatchAudit::compare(const Finding& alone, const Finding& in_batch,
+                         const std::function<std::optional<Finding>()>& again) {
+  yardstick_.see(alone);
+  gross_ = false;
+  for (std::size_t output = 0; output < noise_.size(); ++output) {
+    const double distance = yardstick_.distance(output, alone, in_batch);
+    if (distance <= gross_distance) noise_[output] = std::max(noise_[output], distance);
+    gross_ = gross_ || distance > gross_distance;
+  }
+  const std::optional<std::size_t> output = differing_output(alone, in_batch);
+  if (!output) return true;
+
+  const auto text = [&](std::size_t index, const Finding& finding) {
+    return yardstick_.text(index, finding.outputs[index].result);
+  };
+  const Finding repeated = again().value_or(alone);
+  if (const std::optional<std::size_t> fickle = differing_output(alone, repeated)) {
+    fail(
+        "the model does not repeat itself: {} came out as {}, and then from other factors as {}. "
+        "Most likely it draws random numbers, or keeps something from its earlier calls. If the "
+        "factors are meant to differ from call to call, say so with the option 'random'",
+        yardstick_.name(*fickle, alone.state), text(*fickle, alone), text(*fickle, repeated));
+  }
+  evaluator_.guard().go_state_by_state(fmt::format(
+      "{} comes out as {} alone, but from other factors as {} in a batch",
+      yardstick_.name(*output, alone.state), text(*output, alone), text(*output, in_batch)));
+  return false;
+}
+
+}  // namespace prodstream::detail
