@@ -227,6 +227,26 @@ with prodstream.Job(MPI.COMM_WORLD, arguments=["--no-output"]) as job:
 """
 
 
+LABELLED = """
+import pandas, pytest, prodstream
+from mpi4py import MPI
+frame = pandas.DataFrame({"b": [10, 20], "a": [1, 2]})
+with prodstream.Job(MPI.COMM_WORLD, "scan.h5") as job:
+    with job.open(width=1, parameters=["a", "b"]) as stream:
+        stream.push_block(0, [[1], [1]], parameters=frame)
+        stream.push(2, [1], parameters=pandas.Series({"b": 30, "a": 3}))
+        stream.push(3, [1], parameters=pandas.Series([4, 40]))
+        with pytest.raises(ValueError, match="labels"):
+            stream.push(4, [1], parameters=pandas.Series({"b": 50, "c": 5}))
+stored = prodstream.load("scan.h5").parameters
+assert (stored["a"].tolist(), stored["b"].tolist()) == ([1, 2, 3, 4], [10, 20, 30, 40])
+"""
+
+
+def test_pushed_parameters_go_by_their_labels(tmp_path):
+    subprocess.run([sys.executable, "-c", LABELLED], cwd=tmp_path, env=environment(), check=True)
+
+
 def test_every_call_that_takes_numbers(tmp_path):
     words = [sys.executable, "-c", EVERY_PATH]
     job = subprocess.run(words, cwd=tmp_path, env=environment(), capture_output=True, text=True)

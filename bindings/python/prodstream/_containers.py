@@ -31,6 +31,11 @@ def column_names(table: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
+def labels_in(values: Any) -> list[Any] | None:
+    """The same, or the index of a pandas Series."""
+    return list(values.keys()) if hasattr(values, "iloc") else column_names(values)
+
+
 def plain_array(values: Any, what: str, cure_for_gaps: str) -> NDArray[Any]:
     """`values` as an array that holds no objects. It raises where that would lose or change any."""
     if isinstance(values, float) or (type(values) is int and abs(values) <= 2**53):

@@ -135,7 +135,7 @@ class Job(Rounds, Scope):
         c.check(
             c.job_open(self._handle.pointer, ctypes.byref(options), ctypes.byref(handle.pointer))
         )
-        self._stream = Stream(handle, options.width, rows.names, len(parameters), self._handle)
+        self._stream = Stream(handle, options.width, rows.names, list(parameters), self._handle)
         return self._stream
 
     def serve(

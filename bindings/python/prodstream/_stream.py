@@ -25,6 +25,7 @@ from ._arrays import (
     require_shape,
     writable_pointer,
 )
+from ._containers import labels_in, require_same_labels
 from ._device import DeviceArray
 from ._failure import Scope
 from ._outcome import Outcome, Summary
@@ -46,13 +47,13 @@ class Stream(Scope):
         handle: c.Handle,
         width: int,
         output_names: list[str],
-        parameter_count: int,
+        parameter_names: list[str],
         job: c.Handle,
     ) -> None:
         self._handle = handle
         self._width = width
         self._output_names = output_names
-        self._parameter_count = parameter_count
+        self._parameter_names = parameter_names
         self._job = job
         self._outcome: Outcome | None = None
 
@@ -69,8 +70,8 @@ class Stream(Scope):
         """
         given = factors(row, "the row")
         require_shape(given, (self._width,), "the row")
-        if parameters is not None or self._parameter_count or isinstance(given, DeviceArray):
-            point = None if parameters is None else numbers(parameters, "parameters")[None]
+        if parameters is not None or self._parameter_names or isinstance(given, DeviceArray):
+            point = None if parameters is None else self._in_order(parameters)[None]
             powers = [int64(power_of_two)] if power_of_two else None
             self._push_any_block(int64(state), given.reshape(1, self._width), powers, point)
             return
@@ -94,15 +95,16 @@ class Stream(Scope):
     ) -> None:
         """A (states, width) array for consecutive states, with one power of two each or none.
 
-        `parameters` has one row a state, and is the same on all workers. An array of float64 in C
-        order is read where it lies; any other is converted. One in a GPU is folded there.
+        `parameters` has one row a state, or a named column each, and is the same on all workers.
+        An array of float64 in C order is read where it lies; any other is converted. One in a GPU
+        is folded there.
         """
         width = self._width
         # The usual case is spelled out, since each call of a helper costs a thousand factors' time.
         if (
             powers_of_two is None
             and parameters is None
-            and not self._parameter_count
+            and not self._parameter_names
             and type(rows) is ndarray
             and rows.dtype is FLOAT64
             and rows.ndim == 2
@@ -155,17 +157,28 @@ class Stream(Scope):
             )
 
     def _points(self, parameters: ArrayLike | None, states: int) -> Doubles | None:
-        count = self._parameter_count
+        count = len(self._parameter_names)
         if parameters is None:
             if count and self._width:
                 raise ValueError(f"the stream has {count} parameters, so each push needs theirs")
             return None
         if not count:
             raise ValueError("the stream has no parameters; name them with open(parameters=...)")
-        points = packed(numbers(parameters, "parameters"))
+        points = packed(self._in_order(parameters))
         if count > 1 or points.shape != (states,):
             require_shape(points, (states, count), "parameters")
         return points
+
+    def _in_order(self, parameters: Any) -> NDArray[Any]:
+        """They go by position, unless they have labels that name the stream's parameters."""
+        names = self._parameter_names
+        labels = None if isinstance(parameters, ndarray | list | tuple) else labels_in(parameters)
+        if labels is None or not any(name in labels for name in names):
+            return numbers(parameters, "parameters")
+        if any(labels.count(name) != 1 for name in names):
+            raise ValueError(f"parameters has the labels {labels}, but the stream's are {names}")
+        require_same_labels({f"parameters[{name!r}]": parameters[name] for name in names})
+        return numbers([parameters[name] for name in names], "parameters").T
 
     def row(self, state: int) -> Doubles:
         """A new array for a state's row, to fill and push. It starts as NaN."""
