@@ -165,12 +165,12 @@ void Auditor::compare(const Witness& first, int rank, const Finding& finding) {
       continue;
     if (unaudited_frames_ && store_ != nullptr) store_->distrust();
     fail(
-        "the model is not the same on all workers: {} comes out as {} on rank {}, but from other "
-        "factors as {} on rank {}. Most likely it reads data that differs between the ranks, such "
-        "as unseeded random numbers. {}",
-        yardstick_.name(output, finding.state),
-        yardstick_.text(output, first.finding.outputs[output].result), first.rank,
-        yardstick_.text(output, finding.outputs[output].result), rank, random_remedy);
+        "the model is not the same on all workers: {} has other factors on rank {} than on rank {} "
+        "({} and {}). Most likely it reads data that differs between the ranks, such as unseeded "
+        "random numbers. {}",
+        yardstick_.name(output, finding.state), first.rank, rank,
+        yardstick_.text(output, first.finding.outputs[output].result),
+        yardstick_.text(output, finding.outputs[output].result), random_remedy);
   }
 }
 

@@ -80,7 +80,8 @@ std::int64_t StoredSurvey::small_scale(std::size_t output) const {
   for (const auto& [scale, count] : scales_[output]) all += count;
   std::int64_t left = std::max(all / 50, std::min<std::int64_t>((all + 1) / 2, 3));
   for (const auto& [scale, count] : scales_[output]) {
-    if ((left -= count) <= 0) return scale;
+    left -= count;
+    if (left <= 0) return scale;
   }
   return 0;
 }

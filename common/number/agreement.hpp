@@ -33,6 +33,8 @@ constexpr bool were_floats(int bits) { return bits > 16 && bits <= 24; }
 constexpr double rounding_tolerance(int bits) { return were_floats(bits) ? 1e-5 : 1e-11; }
 /// The distance that other neighbours in a batch can make, as in BLAS or an adaptive solver.
 constexpr double batch_tolerance(int bits) { return were_floats(bits) ? 1e-4 : 1e-6; }
+/// A greater distance is no solver's error.
+constexpr double gross_distance = 0.01;
 
 /// How far apart two results of so many `factors` are. It is 0 for the same, and for two NaNs. It
 /// is infinite where only one is NaN, infinite or a product's zero, or where products differ in

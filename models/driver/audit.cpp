@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "common/number/agreement.hpp"
 #include "common/text.hpp"
 #include "worker/job/peers.hpp"
 
@@ -23,7 +24,7 @@ constexpr std::size_t most_probes = 64;
 // A dearer model gets one probe: on a few workers after their second state, and on the others once
 // it is a small part of their work.
 constexpr int early_workers = 4;
-constexpr std::int64_t calls_worth_a_probe = 20;
+constexpr double calls_worth_a_probe = 20;
 
 bool tells(const Finding& finding) { return std::isfinite(finding.outputs[0].result.log_abs); }
 
@@ -41,9 +42,10 @@ Audit::Audit(Link& link, Evaluator& evaluator, const protocol::Open& stream,
       stream_(stream),
       opened_(opened),
       keep_in_touch_(std::move(keep_in_touch)),
-      batches_(evaluator, stream.info, stream.random),
+      batches_(evaluator, stream.info, stream.random, worker_count(link)),
       probed_shards_(opened.checked_states.empty() ? 1 : stream.shards),
-      probed_(stream.random) {}
+      probed_(stream.random),
+      may_check_best_(!stream.random && worker_index(link) == 0) {}
 
 std::int64_t Audit::compute(Range rest, const Ring& to, double& time) {
   const std::int64_t states = batches_.compute(rest, to, time);
@@ -75,11 +77,11 @@ double Audit::report() {
     evaluator_.load(own_shard);
     seconds = now() - start;
     news_.noise = batches_.noise();
-    news_.checks_best = checks_best_ =
-        stream_.info.op == Op::product && worker_index(link_) == 0 &&
-        evaluator_.gpu_states() == 0 &&
-        probe_seconds(stream_.shards) <=
-            std::clamp(share_of_job * job_seconds(), searching_seconds, most_seconds);
+  }
+  if (may_check_best_ && probe_seconds(stream_.shards) <= searching_seconds) {
+    may_check_best_ = false;
+    checks_best_ = has_news_ = true;
+    news_.checks_best = evaluator_.gpu_states() == 0;
   }
   if (evaluator_.guard().goes_state_by_state() && !std::exchange(told_state_by_state_, true)) {
     news_.state_by_state = evaluator_.guard().why_state_by_state();
@@ -99,11 +101,20 @@ double Audit::probe_seconds(std::int64_t shards) const {
 }
 
 double Audit::job_seconds() const {
-  return batches_.state_seconds() * static_cast<double>(stream_.info.states - opened_.first_state) *
+  const std::int64_t states = stream_.info.states - opened_.first_state;
+  return batches_.state_seconds() * static_cast<double>(states) *
          static_cast<double>(stream_.shards) / worker_count(link_);
 }
 
+/// The scheduler gives dearer states out one by one.
+bool Audit::has_batches() const {
+  return evaluator_.batch_states() > 1 && stream_.info.states > 1 &&
+         1.5 * batches_.state_seconds() < CallPace::call_seconds;
+}
+
+/// It is asked after each call until it agrees, since the first may be the model's start-up.
 bool Audit::may_begin() const {
+  if (worker_count(link_) == 1 && opened_.checked_states.empty() && !has_batches()) return false;
   if (probe_seconds(probed_shards_) <= most_seconds) return true;
   if (worker_count(link_) == 1) return false;
   const bool early = worker_index(link_) < early_workers && opened_.checked_states.empty();
@@ -135,9 +146,6 @@ std::vector<std::int64_t> Audit::probe_states() const {
 /// Returns false if the stream has closed meanwhile.
 bool Audit::probe_alone() {
   const bool resumes = !opened_.checked_states.empty();
-  const bool has_batches = evaluator_.batch_states() > 1 && stream_.info.states > 1 &&
-                           batches_.state_seconds() < CallPace::call_seconds / 2;
-  if (!resumes && !has_batches && worker_count(link_) == 1) return true;
   const double allowed =
       std::max(share_of_job * job_seconds(), resumes ? resuming_seconds : unnoticed_seconds);
   const std::size_t usual = std::max(opened_.checked_states.size(), usual_probes);
@@ -164,18 +172,17 @@ bool Audit::probe_alone() {
 }
 
 void Audit::probe_batches(double seconds_alone) {
-  if (news_.alone.empty() || seconds_alone > most_seconds) return;
+  // A model that gets no batch is asked again for one state, which shows how well it repeats.
+  if (news_.alone.empty() || seconds_alone > (has_batches() ? most_seconds : searching_seconds))
+    return;
   const std::int64_t size = std::min<std::int64_t>(
       {evaluator_.batch_states(), Evaluator::most_examined, stream_.info.states});
-  // A model that gets no batch is asked again for one state, which shows how well it repeats.
-  const bool has_batches = size > 1 && seconds_alone <= most_seconds / 2;
-  if (!has_batches && seconds_alone > searching_seconds + share_of_job * job_seconds()) return;
   const std::int64_t first = news_.alone.front().state;
   std::vector<std::int64_t> states{first};
-  if (has_batches && evaluator_.takes_any_states()) {
+  if (has_batches() && evaluator_.takes_any_states()) {
     for (const Finding& alone : std::span(news_.alone).subspan(1)) states.push_back(alone.state);
     std::erase_if(states, [&](std::int64_t state) { return failed_.contains(state); });
-  } else if (has_batches) {
+  } else if (has_batches()) {
     states.resize(size);
     std::iota(states.begin(), states.end(), std::max<std::int64_t>(first - size + 1, 0));
   }
@@ -223,14 +230,24 @@ std::optional<Finding> Audit::examine(std::int64_t state, std::int64_t shards) {
 }
 
 void Audit::check_best(const Summary& summary) {
-  if (!checks_best_ || summary.best_state < 0 || summary.best.log_abs == -HUGE_VAL) return;
+  const StreamInfo& info = stream_.info;
+  if (!checks_best_ || summary.best_state < 0 || (!probed_ && info.op != Op::product)) return;
   const std::optional<Finding> best = examine(summary.best_state, stream_.shards);
-  if (!best || best->outputs[0].negatives == 0) return;
+  if (!best) return;
+  const Sample& alone = best->outputs[0];
+  const Yardstick& yardstick = batches_.yardstick();
+  if (yardstick.distance(0, *best, {0, {{.result = summary.best, .bulk = NAN}}}) > gross_distance) {
+    fail(
+        "the best state, {}, is stored as {}, but alone it comes out as {}, so the results are "
+        "wrong. The model mixes the states of a batch, differs between the workers, or needs the "
+        "option 'random'",
+        best->state, yardstick.text(0, summary.best), yardstick.text(0, alone.result));
+  }
+  if (alone.negatives == 0) return;
   link_.send(protocol::Note{
       fmt::format("found {} in state {}, the best of stream '{}'. If the factors are densities, "
                   "that state is impossible; return 0 or NaN in place of a negative one",
-                  counted(best->outputs[0].negatives, "negative factor"), summary.best_state,
-                  stream_.info.name),
+                  counted(alone.negatives, "negative factor"), summary.best_state, info.name),
       true});
 }
 

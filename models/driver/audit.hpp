@@ -24,13 +24,15 @@ class Audit {
   std::int64_t compute(Range rest, const Ring& to, double& time);
   /// Call it before those states are sent. Returns the seconds that it spent on probes.
   double report();
-  /// Warns if the best state of a product has negative factors.
+  /// The first worker computes the best state once more, if that is cheap. It throws an Error if
+  /// that is not as stored, and warns if a product has negative factors there.
   void check_best(const Summary& summary);
 
  private:
   [[nodiscard]] std::vector<std::int64_t> probe_states() const;
   [[nodiscard]] double probe_seconds(std::int64_t shards) const;
   [[nodiscard]] double job_seconds() const;
+  [[nodiscard]] bool has_batches() const;
   [[nodiscard]] bool may_begin() const;
   bool probe_alone();
   void probe_batches(double seconds_alone);
@@ -50,6 +52,7 @@ class Audit {
   std::int64_t calls_ = 0;
   std::set<std::int64_t> failed_;  ///< Probes that threw, which would spoil a batch.
   bool probed_;
+  bool may_check_best_;
   bool checks_best_ = false;
   bool told_negative_ = false;
   bool told_state_by_state_ = false;

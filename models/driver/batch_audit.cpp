@@ -7,8 +7,6 @@
 namespace prodstream::detail {
 namespace {
 
-/// A greater distance is no solver's error.
-constexpr double gross_distance = 0.01;
 /// Beside a state that takes this long, a look at its factors costs nothing.
 constexpr double leisurely_seconds = 0.05;
 /// Costly stretches of this many states are found, unless the states before them are very cheap.
@@ -16,6 +14,7 @@ constexpr std::int64_t least_spacing = 256;
 constexpr std::int64_t most_timed = 64;
 /// A stop loses little with a shorter batch.
 constexpr std::int64_t long_batch = 16;
+constexpr double small_beside_a_piece = 2e-4;  ///< In seconds.
 
 /// One impossible state often spoils the rest of its batch, or makes the model return a constant
 /// for all.
@@ -36,8 +35,12 @@ bool looks_spoiled(Range batch, const Ring& ring) {
 
 }  // namespace
 
-BatchAudit::BatchAudit(Evaluator& evaluator, const StreamInfo& info, bool random)
-    : evaluator_(evaluator), random_(random), yardstick_(info), noise_(info.output_count()) {}
+BatchAudit::BatchAudit(Evaluator& evaluator, const StreamInfo& info, bool random, int workers)
+    : evaluator_(evaluator),
+      random_(random),
+      yardstick_(info),
+      noise_(info.output_count()),
+      any_uncompared_(workers > 1) {}
 
 std::int64_t BatchAudit::compute(Range rest, const Ring& to, double& time) {
   if (rest.first != next_state_ || rest.first > scouted_state_) scouted_state_ = -1;
@@ -91,7 +94,8 @@ bool BatchAudit::scout(Range rest, std::int64_t batch_states) {
   const bool is_free = scouting_.is_free(price);
   const bool paces = usual_batch() >= long_batch;
   // Otherwise the start of a piece would go unseen while the last piece's scout is paid off.
-  const bool pays_soon = paces && pace_.limit() > batch_states && 8 * left >= stretch;
+  const bool pays_soon = paces && pace_.limit() > batch_states &&
+                         (price < small_beside_a_piece || 8 * left >= stretch);
   if (!scouting_.spend(price) && !pays_soon) return false;
   const auto reach = static_cast<std::int64_t>(left < 1.5 * stretch ? left : stretch);
   const std::int64_t ahead = evaluator_.space().read_ahead(
@@ -172,13 +176,13 @@ bool BatchAudit::compare(const Finding& alone, const Finding& in_batch,
   const Finding repeated = again().value_or(alone);
   if (const std::optional<std::size_t> fickle = differing_output(alone, repeated)) {
     fail(
-        "the model does not repeat itself: {} came out as {}, and then from other factors as {}. "
+        "the model does not repeat itself: {} had other factors the second time ({}, then {}). "
         "Most likely it draws random numbers, or keeps something from its earlier calls. If the "
         "factors are meant to differ from call to call, say so with the option 'random'",
         yardstick_.name(*fickle, alone.state), text(*fickle, alone), text(*fickle, repeated));
   }
   evaluator_.guard().go_state_by_state(fmt::format(
-      "{} comes out as {} alone, but from other factors as {} in a batch",
+      "{} has other factors alone than in a batch ({} and {})",
       yardstick_.name(*output, alone.state), text(*output, alone), text(*output, in_batch)));
   return false;
 }

@@ -11,7 +11,7 @@ namespace prodstream::detail {
 class BatchAudit {
  public:
   /// The factors of a `random` model are not compared.
-  BatchAudit(Evaluator& evaluator, const StreamInfo& info, bool random);
+  BatchAudit(Evaluator& evaluator, const StreamInfo& info, bool random, int workers);
 
   /// Computes the first states of `rest`, which is what is left of a piece, and returns how many.
   /// `time` is now(), before and after, since a look at the clock shows in a cheap model's speed.
@@ -26,6 +26,7 @@ class BatchAudit {
   bool compare(const Finding& alone, const Finding& in_batch,
                const std::function<std::optional<Finding>()>& again);
 
+  [[nodiscard]] const Yardstick& yardstick() const { return yardstick_; }
   /// For each output, the greatest distance that was seen, but for gross ones.
   [[nodiscard]] const std::vector<double>& noise() const { return noise_; }
   /// Whether the model mixed states grossly, after batches that were not compared.
@@ -57,8 +58,8 @@ class BatchAudit {
   std::optional<Finding> scouted_;
   std::optional<Finding> seen_;
   bool last_was_suspect_ = false;
-  bool any_uncompared_ = false;
-  bool gross_ = false;  ///< Whether the last disagreement was beyond any solver's error.
+  bool any_uncompared_;  ///< Of the batches so far, on any worker.
+  bool gross_ = false;   ///< Whether the last disagreement was beyond any solver's error.
   bool missed_mixing_ = false;
 };
 

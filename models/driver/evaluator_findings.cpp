@@ -79,12 +79,13 @@ std::vector<Finding> Evaluator::examine(std::span<const std::int64_t> states) {
   const Range range{states.front(), states.front() + std::ssize(states)};
   gather_parameters(states);
   powers_.resize(states.size());
-  (*examined_)->move_origin(range.first);
+  Ring& ring = **examined_;  // NOLINT(bugprone-unchecked-optional-access)
+  ring.move_origin(range.first);
   watch(range);
   const std::int64_t from_gpu = gpu_states_;
-  evaluate(range, parameters_.data(), **examined_);
+  evaluate(range, parameters_.data(), ring);
   gpu_states_ = from_gpu;
-  std::vector<Finding> found = take_findings(**examined_);
+  std::vector<Finding> found = take_findings(ring);
   for (std::size_t index = 0; index < states.size(); ++index) found[index].state = states[index];
   return found;
 }

@@ -62,7 +62,7 @@ assert np.flatnonzero(np.isnan(got.log_abs)).tolist() == [3333]
     job = python(SCAN + text)
     assert slowed(job) == {*re.findall(r"^case (\w+)", job.stdout, re.MULTILINE), "prior", "rare"}
     assert "on none of them alone: ValueError: The truth value" in job.stderr
-    assert re.search(r"state \d+ comes out as exp\(-\S+\) alone, but .* in a batch", job.stderr)
+    assert re.search(r"state \d+ has other factors alone than in a batch \(exp", job.stderr)
 
 
 def test_sound_functions_keep_their_batches_and_resume(python):
@@ -87,6 +87,7 @@ sound = {
     "widened": (lambda x, mu, s: blas(np.float32)(x, mu, s) - np.log(s), {}),
     "ode": (ode, {}),
     "cancelling": (cancelling, {"op": "sum"}),
+    "exact fit": (lambda x, mu, s: -((x * (mu - 3) + 1e-16 * (len(mu) > 1)) ** 2), {"op": "sum"}),
     "raw": (terms, {"argv": ["model", "--fold", "off"]}),
     "shards": (terms, {"shards": 3}),
     "bounded": (lambda x, mu, s: np.where(s > 2, np.nan, np.where(mu > 3, -np.inf, x * mu)), {}),
@@ -112,15 +113,37 @@ with pytest.raises(prodstream.Error, match="does not repeat itself.*option 'rand
     python(SCAN + text)
 
 
+def test_mixing_that_shows_late_is_refused(python):
+    text = """
+        def scan(function, name):
+            prodstream.run_model(function, grid={"a": (1, 400_000, 400_000)}, op="sum",
+                                 output=name + ".h5")
+        def peak(a):
+            return np.where((a == 200_001) & (len(a) > 1), 1e9, a)
+        with pytest.raises(prodstream.Error, match="best state, 200000, is stored as 1.0"):
+            scan(peak, "peak")
+
+        def band(a):
+            return np.where((260_000 < a) & (a < 330_000) & (len(a) > 1), -a, a)
+        try:
+            scan(band, "band")
+            assert prodstream.load("band.h5").value.min() > 0
+        except prodstream.Error as error:
+            assert "this run's states are dropped" in str(error)
+            assert not os.path.exists("band.h5") or prodstream.load("band.h5").value.size == 0
+    """
+    python(text)
+
+
 def test_a_costly_function_is_hardly_probed(python):
     text = """
         calls = []
         def dear(a):
             calls.append(len(a))
-            time.sleep(0.15)
+            time.sleep(0.2)
             return a[:, 0]
         prodstream.run_model(dear, states={"a": np.arange(1.0, 5)}, op="sum", output="scan.h5")
-        assert sum(calls) <= 4 + 1, calls
+        assert sum(calls) == 4, calls
     """
     python(text)
 

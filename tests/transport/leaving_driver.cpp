@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <prodstream/prodstream.hpp>
 #include <thread>
@@ -36,6 +37,8 @@ void scribble_on_lent_rows(prodstream::Job& job, prodstream::Fold fold) {
   std::span<double> last;
   for (std::int64_t state = 0; state < 1000; ++state) {
     const std::span<double> lent = stream.row(state);
+    if (!std::ranges::all_of(lent, [](double factor) { return std::isnan(factor); }))
+      job.abort("a lent row did not start as NaN");
     std::ranges::fill(lent, 2);
     std::ranges::fill(last, 0);
     stream.push(state, last = lent);
