@@ -67,7 +67,7 @@ TEST_P(StoreTest, TextThatIsNotUtf8IsToldApart) {
   }
 }
 
-TEST_P(StoreTest, AnyPushedStreamMayGrowButNoneMayShrink) {
+TEST_P(StoreTest, AnyStreamMayGrowButNoneMayShrink) {
   run(refuse, {plain_stream(8, "first"), plain_stream(9, "second")});
   run_until(resume, plain_stream(30, "first"), 12);
   run(resume, {plain_stream(30, "first"), plain_stream(9, "second")});
@@ -78,7 +78,10 @@ TEST_P(StoreTest, AnyPushedStreamMayGrowButNoneMayShrink) {
   StreamInfo model{.name = "scan", .states = 4, .model = "synthetic"};
   run(overwrite, {model});
   model.states = 5;
-  EXPECT_THAT([&] { run(resume, {model}); }, fails_with("from 4 to 5"));
+  run(resume, {model});
+  EXPECT_EQ(stored_states(model), 5);
+  model.states = 4;
+  EXPECT_THAT([&] { run(resume, {model}); }, fails_with("from 5 to 4"));
 }
 
 TEST_P(StoreTest, AnOpenEndedStreamEndsWhereItIsClosed) {
