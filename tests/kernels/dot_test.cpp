@@ -45,7 +45,7 @@ bool check_dot(const Vector& x, const Vector& y) {
 
 TEST(Dot, OrdinaryDataNeedsOneStep) {
   std::mt19937_64 random = seeded(8);
-  for (const int length : {1, 15, 16, 17, 511, 512, 5001}) {
+  for (const int length : {1, 15, 16, 17, 511, 512, 5001, 20'000}) {
     Vector x(length);
     Vector y(length);
     for (Vector* vector : {&x, &y}) {
@@ -70,6 +70,37 @@ TEST(Dot, ProductsOfAnySizeThatAllButCancel) {
       y[i] = i % 2 == 0 ? number() : -x[i - 1] / (trial % 4 == 0 ? 1 : 3);
     }
     check_dot(x, y);
+  }
+}
+
+/// Long vectors go in blocks, each of which first tries the scale of an earlier one.
+TEST(Dot, LongVectorsWhoseScaleChanges) {
+  std::mt19937_64 random = seeded(10);
+  for (int trial = 0; trial < 48; ++trial) {
+    Vector x(6000 + trial);
+    Vector y(x.size());
+    for (int i = 0; i < std::ssize(x); ++i) {
+      const int power = std::array{0, i / 200, -i / 200, i == 5000 ? trial : 0}[trial % 4];
+      x[i] = std::ldexp(std::uniform_real_distribution(trial % 3 - 1.0, 2.0)(random), power);
+      y[i] = std::ldexp(std::uniform_real_distribution(1.0, 2.0)(random), (trial % 5 - 2) * 460);
+    }
+    EXPECT_TRUE(check_dot(x, y) || trial % 5 == 0) << trial;
+
+    // What is left once the sum's first 53 bits are taken off tests the bound on the error.
+    const double rounded = rounded_value(exact_dot(x.data(), y.data(), std::ssize(x)));
+    x.push_back(rounded);
+    y.push_back(std::ldexp(1.0, -trial) - 1);
+    check_dot(x, y);
+    y.back() = -1;
+    check_dot(x, y);
+  }
+}
+
+TEST(Dot, AnOddElementLateInALongVector) {
+  for (const double odd : {HUGE_VAL, -HUGE_VAL, double{NAN}, DBL_MAX, -1e30, 0x1p-1074}) {
+    Vector x(6000, 0.3);
+    x[4500] = odd;
+    check_dot(x, Vector(x.size(), 0.7));
   }
 }
 
