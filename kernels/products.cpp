@@ -12,6 +12,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include <hwy/cache_control.h>
+
 HWY_BEFORE_NAMESPACE();
 namespace prodstream::detail::kernels::HWY_NAMESPACE {
 namespace {
@@ -40,9 +42,23 @@ struct ShortProduct : UnscaledProduct<1> {
   }
 };
 
+/// Rows that are read side by side defeat the processor's own prefetching. So where a call has this
+/// many factors, which may well lie beyond the second cache, they are fetched this far ahead.
+constexpr std::int64_t many_factors = 32 << 10;
+constexpr std::int64_t fetch_distance = 1024;
+
 /// A chain's first two factors cost two instructions, where each later one costs three.
+template <bool FetchAhead>
 HWY_INLINE Accumulator fold_short(const double* rows, int count, std::int64_t width,
                                   std::int64_t stride) {
+  const auto fetch = [&](std::int64_t column) PRODSTREAM_INLINED {
+    if constexpr (FetchAhead) {
+#pragma GCC unroll 8
+      for (int at = 0; at < lanes * lanes; at += 8) {
+        hwy::Prefetch(rows + fetch_distance + column * lanes + at);
+      }
+    }
+  };
   if (width < lanes) {
     Accumulator value{real(1), real(0), bits(0)};
     for_each_column(rows, count, width, stride,
@@ -69,15 +85,21 @@ HWY_INLINE Accumulator fold_short(const double* rows, int count, std::int64_t wi
     values[i] =
         two_product(in_register(load(starts[i])), load_last(starts[i] + width, width - last, 1));
   }
-  for (std::int64_t at = lanes; at != last; at += lanes) step_all<ShortProduct>(values, starts, at);
+  fetch(0);
+  for (std::int64_t at = lanes; at != last; at += lanes) {
+    fetch(at);
+    step_all<ShortProduct>(values, starts, at);
+  }
+  fetch(last);
   return merge_rows<ShortProduct, lanes>(values, lanes);
 }
 
+template <bool FetchAhead>
 HWY_NOINLINE bool fold_short_states(const Source rows, std::int64_t states, Partials out) {
   Real sum = real(0);  // It is finite for as long as each value is.
   const auto fold_vector = [&](std::int64_t state, int count) PRODSTREAM_INLINED {
     const Accumulator value = ShortProduct::normalise(
-        fold_short(rows.values + state * rows.stride, count, rows.width, rows.stride));
+        fold_short<FetchAhead>(rows.values + state * rows.stride, count, rows.width, rows.stride));
     sum = sum + value.hi;
     store_products(value, rows.extras, out, state, count);
   };
@@ -88,11 +110,14 @@ HWY_NOINLINE bool fold_short_states(const Source rows, std::int64_t states, Part
 }
 
 /// Tries the longest unscaled runs first, then shorter ones, and at last splits every factor.
-HWY_INLINE void fold_stretch(const Source& rows, std::int64_t states, Partials out) {
+HWY_INLINE void fold_stretch(const Source& rows, std::int64_t states, Partials out,
+                             bool fetch_ahead) {
   const std::int64_t width = rows.width;
   const std::int64_t exponent = typical_exponent(rows.values, width);
-  if (width <= short_width && std::abs(exponent * width) < 850 &&
-      stays_in_range([&]() HWY_ATTR { return fold_short_states(rows, states, out); })) {
+  if (width <= short_width && std::abs(exponent * width) < 850 && stays_in_range([&]() HWY_ATTR {
+        return fetch_ahead ? fold_short_states<true>(rows, states, out)
+                           : fold_short_states<false>(rows, states, out);
+      })) {
     return;
   }
   const auto emit =
@@ -112,10 +137,11 @@ HWY_INLINE void fold_stretch(const Source& rows, std::int64_t states, Partials o
 
 void products_entry(const Source& rows, std::int64_t states, Partials out) {
   const std::int64_t stretch = stretch_for(rows.width);
+  const bool fetch_ahead = rows.stride == rows.width && states * rows.width >= many_factors;
   for (std::int64_t first = 0; first < states; first += stretch) {
     const Partials to = skip_states(Op::product, out, first);
     const std::int64_t count = std::min(stretch, states - first);
-    fold_stretch(skip_states(Op::product, rows, first), count, to);
+    fold_stretch(skip_states(Op::product, rows, first), count, to, fetch_ahead);
   }
 }
 
