@@ -33,7 +33,7 @@ def by_allreduce(job: prodstream.Job, rows: Array, calls: int) -> Array:
 
 def by_serve(job: prodstream.Job, rows: Array, calls: int) -> Array | None:
     points, sums = np.zeros((STATES, 3)), None
-    with job.serve(lambda _: rows, op="log_product") as loglike:
+    with job.serve(lambda points: rows[: len(points)], op="log_product") as loglike:
         for _ in range(calls if loglike else 0):
             sums = loglike(points)  # type: ignore[misc]
     return sums
@@ -41,7 +41,7 @@ def by_serve(job: prodstream.Job, rows: Array, calls: int) -> Array | None:
 
 def by_numpy_with_points(comm: MPI.Intracomm, rows: Array, calls: int) -> Array:
     """What serve stands for: the first rank sends its points too."""
-    points, terms = np.zeros((STATES, 3)), lambda _: rows
+    points, terms = np.zeros((STATES, 3)), lambda points: rows[: len(points)]
     for _ in range(calls):
         comm.Bcast(points)
         sums: Array = terms(points).sum(axis=1)
@@ -51,7 +51,8 @@ def by_numpy_with_points(comm: MPI.Intracomm, rows: Array, calls: int) -> Array:
 
 def compare(job: prodstream.Job, width: int, calls: int) -> None:
     comm = job.workers()
-    rows = -0.5 * np.random.default_rng(comm.rank).normal(size=(STATES, width)) ** 2 - 0.9
+    row = -0.5 * np.random.default_rng(comm.rank).normal(size=width) ** 2 - 0.9
+    rows = np.tile(row, (STATES, 1))  # The points are equal, and serve checks that their rows are.
     ways: list[Callable[[Array, int], Array | None]] = [
         functools.partial(by_numpy, comm),
         functools.partial(by_allreduce, job),

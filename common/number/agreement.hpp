@@ -22,6 +22,7 @@ inline int significant_bits(std::span<const double> factors) {
   for (const double factor : factors) {
     const auto bits = std::bit_cast<std::uint64_t>(factor);
     used |= (bits & exponent) == exponent ? 0 : bits;
+    if (used % 2 == 1) break;
   }
   return 53 - std::countr_zero(used);
 }

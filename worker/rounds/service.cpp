@@ -123,7 +123,11 @@ ServeAudit::Sample Service::sample(std::span<const double> point, bool latest) {
   } else {
     evaluate_together({1, std::ssize(point), point}, made.results);
   }
-  reduce(Kind::own_rows, 1, made.own_results);
+  if (worker_count(link_) == 1) {
+    made.own_results = made.results;
+  } else {
+    reduce(Kind::own_rows, 1, made.own_results);
+  }
   const DeviceRows* on_device = rows_.on_device;
   made.own_factors = on_device != nullptr ? on_device->width : std::ssize(rows_.factors);
   // Rows that are out of sight are taken for floats, which have the wider tolerance.

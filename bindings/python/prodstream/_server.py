@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
-from ctypes import Structure, c_char_p, c_double, c_int, c_int64, c_void_p
+from ctypes import POINTER, Structure, c_char, c_char_p, c_double, c_int, c_int64, c_void_p
 from types import TracebackType
 from typing import Any
 
@@ -12,7 +12,7 @@ from numpy import frombuffer, ndarray
 from numpy.typing import ArrayLike
 
 from . import _library as c
-from ._arrays import FLOAT64, Doubles, address, factors, numbers, packed, pointer, writable_pointer
+from ._arrays import FLOAT64, Doubles, address, factors, numbers, packed, writable_pointer
 from ._device import DeviceArray
 from ._failure import Scope, cause_of, last_words
 from ._result import RECORD, Results, by_outputs
@@ -26,7 +26,7 @@ class _Exchange(Structure):
     _fields_ = (
         ("count", c_int64),
         ("dimension", c_int64),
-        ("points", c_void_p),
+        ("points", POINTER(c_char)),
         ("rows", c_void_p),
         ("on_device", c_void_p),
         ("width", c_int64),
@@ -41,10 +41,9 @@ _serve = c.declare(
 _stop = c.declare("python_server_stop", c_int, c_void_p)
 _free = c.declare("python_server_free", None, c_void_p)
 _results = c.declare("python_server_results", None, c_void_p, c_void_p)
-# It takes only ctypes' own pointers. Declaring that would double the time of a call.
+# It takes only bytes and ctypes' own pointers. Declaring that would double the time of a call.
 _evaluate = c.declare("python_server_evaluate", c_int)
-_addressof, _string_at = ctypes.addressof, ctypes.string_at
-_from_buffer: Any = ctypes.c_char.from_buffer
+_addressof = ctypes.addressof
 
 # The servers whose block this worker is in, as the first worker.
 _leading: list[Server] = []
@@ -77,16 +76,15 @@ class Server(Scope):
         """
         if (server := self._server) is None:
             raise _not_serving()
-        if type(points) is ndarray and points.dtype is FLOAT64 and points.flags.carray:
+        if type(points) is ndarray and points.dtype is FLOAT64:
             table = points
         else:
-            table = numbers(points, "the points").astype(FLOAT64, order="C")
+            table = numbers(points, "the points").astype(FLOAT64)
         known_shape, shape, room_for_values = self._known
         if known_shape != table.shape:
             shape, room_for_values = self._prepare(table)
         room = room_for_values()
-        start = writable_pointer(table) if table.size else pointer(table)
-        if status := _evaluate(server.pointer, shape, start, room):
+        if status := _evaluate(server.pointer, shape, table.tobytes(), room):
             self._raise(status)
         single = table.ndim < 2
         if names := self._options.names:
@@ -111,31 +109,41 @@ class Server(Scope):
         _results(self._server.pointer, room)
         return by_outputs(self._options.names, frombuffer(room, RECORD))
 
-    def _lend_rows(self) -> None:
-        """The library's callback, which is kept short, as a call may take only microseconds."""
-        try:
-            asked = self._exchange
-            count, dimension = asked.count, asked.dimension
-            # Bytes cannot be written to, and the terms may keep them.
-            copy = _string_at(asked.points or 0, 8 * count * dimension)
-            self._lent = None
-            rows: Any = self._terms(ndarray((count, dimension), FLOAT64, copy))
-            if type(rows) is ndarray and rows.dtype is FLOAT64 and rows.flags.carray and rows.size:
-                self._lent = rows
-                asked.rows = _addressof(_from_buffer(rows))
-            elif isinstance(rows := factors(rows, "the terms"), DeviceArray):
-                self._lent = (rows, rows.rows() if rows.ndim == 2 else _Exchange())
-                asked.on_device = _addressof(self._lent[1])
-            else:
-                self._lent = packed(rows)
-                asked.rows = address(self._lent)
-            shape = rows.shape
-            if len(shape) != 2 or shape[0] != count:
-                raise ValueError(f"the terms must have the shape ({count}, width), not {shape}")
-            asked.width = shape[1]
-        except BaseException as error:
-            self._raised = error
-            self._exchange.cause = last_words(cause_of(error))
+    def _lender(self) -> Callable[[], None]:
+        """The library's callback. It is kept short, as a call may take only microseconds."""
+        asked, terms = self._exchange, self._terms
+        points = asked.points  # It shares the member's memory, and so follows its changes.
+
+        def lend_rows() -> None:
+            try:
+                count, dimension = asked.count, asked.dimension
+                self._lent = None
+                # Bytes cannot be written to, and the terms may keep them.
+                copy = points[: 8 * count * dimension]
+                rows: Any = terms(ndarray((count, dimension), FLOAT64, copy))
+                if type(rows) is ndarray and rows.dtype is FLOAT64 and rows.flags.carray:
+                    self._lent = rows
+                    asked.rows = _addressof(writable_pointer(rows))
+                else:
+                    rows = self._lend_other_rows(rows)
+                shape = rows.shape
+                if len(shape) != 2 or shape[0] != count:
+                    raise ValueError(f"the terms must have the shape ({count}, width), not {shape}")
+                asked.width = shape[1]
+            except BaseException as error:
+                self._raised = error
+                asked.cause = last_words(cause_of(error))
+
+        return lend_rows
+
+    def _lend_other_rows(self, given: ArrayLike) -> Any:
+        if isinstance(rows := factors(given, "the terms"), DeviceArray):
+            self._lent = (rows, rows.rows() if rows.ndim == 2 else _Exchange())
+            self._exchange.on_device = _addressof(self._lent[1])
+        else:
+            self._lent = packed(rows)
+            self._exchange.rows = address(self._lent)
+        return rows
 
     def _raise(self, status: int) -> None:
         """What the terms raised on this worker, or else the library's error."""
@@ -147,7 +155,7 @@ class Server(Scope):
     def __enter__(self) -> Server | None:  # type: ignore[override]
         width = self._options.implied_width() or 0
         options = c.CRoundOptions(**self._options.members(width), random=bool(self._random))
-        server, self._callback = c.Handle(_free), _Callback(self._lend_rows)
+        server, self._callback = c.Handle(_free), _Callback(self._lender())
         exchange, out = ctypes.byref(self._exchange), ctypes.byref(server.pointer)
         self._raise(
             _serve(self._job.pointer, ctypes.byref(options), width, exchange, self._callback, out)
