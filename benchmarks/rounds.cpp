@@ -19,7 +19,7 @@ void time_rounds(Job& job) {
         "\nrounds on {} workers, in microseconds\n  {:<28} prodstream       peer  ours/peer\n",
         mpi::size_of(comm), "");
   }
-  for (const auto& shape : {std::pair{64, 50}, {64, 2000}, {1, 50}, {1000, 7}}) {
+  for (const auto& shape : {std::pair{64, 50}, {64, 2000}, {1, 50}, {1000, 7}, {10'000, 50}}) {
     const std::int64_t states = shape.first;
     const std::int64_t width = shape.second;
     const Workload work("near-1", rank * width, width);
@@ -37,7 +37,7 @@ void time_rounds(Job& job) {
       MPI_Allreduce(MPI_IN_PLACE, logs.data(), static_cast<int>(states), MPI_DOUBLE, MPI_SUM, comm);
     };
     print(fmt::format("allreduce {} x {}", states, width),
-          seconds_a_call(comm, width > 100 ? 50 : 500, {ours, peer}));
+          seconds_a_call(comm, states * width > 100'000 ? 50 : 500, {ours, peer}));
   }
   for (const std::int64_t length : {1000, 100'000, 10'000'000}) {
     const std::vector<double> x(length, 0.3);

@@ -1,5 +1,7 @@
 // Rounds with known answers, on any number of workers. Each prints a digest of all bits it got.
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <iostream>
@@ -7,6 +9,8 @@
 #include <source_location>
 
 namespace {
+
+thread_local std::int64_t sent_bytes = 0;
 
 using namespace prodstream;
 using Doubles = std::vector<double>;
@@ -18,9 +22,10 @@ class Checks {
     MPI_Comm_size(job.workers(), &ranks_);
   }
 
-  /// Counts on both sides of where members share the merging, and of where a step ends.
+  /// Counts on both sides of where members share the merging, where leaders do, and where a step
+  /// of sums or of products ends.
   void sizes() {
-    for (const std::int64_t states : {0, 1, 2, 33, 170, 1023, 1024, 1025, 2500, 1}) {
+    for (const std::int64_t states : {0, 1, 2, 33, 170, 1024, 1025, 1494, 1495, 2600, 12'289, 1}) {
       Doubles rows;
       for (std::int64_t state = 0; state < states; ++state) {
         rows.insert(rows.end(), rank_, static_cast<double>(state));  // Rank 0 has a width of 0.
@@ -44,7 +49,7 @@ class Checks {
         .total_width = 9 * ranks_};
     constexpr std::int64_t huge = std::int64_t{1} << 50;
     const double sign = rank_ == 0 ? 1 - ranks_ : 1;
-    for (const std::int64_t states : {1, 700}) {
+    for (const std::int64_t states : {1, 200, 700}) {
       Doubles rows;
       std::vector<std::int64_t> powers;
       for (std::int64_t state = 0; state < states; ++state) {
@@ -62,6 +67,41 @@ class Checks {
         expect(got.outputs.at("logs").at(state).log_abs == -2 * total);
         expect(got.outputs.at("plain").at(state).exponent == 1 - 1000 * ranks_);
       }
+    }
+  }
+
+  /// Over all workers, a large round sends each value once as a partial and once as a result for
+  /// each worker but one. An extra costs only its own bytes, and reaches its own state.
+  void traffic() {
+    const auto bytes_for = [&](std::int64_t states, Op op, bool with_extras) {
+      Doubles rows(3 * states, 1);
+      const std::array marked{std::int64_t{3}, states - 2};
+      for (const std::int64_t state : std::span(marked).first(with_extras ? 2 : 0)) {
+        const double sign = rank_ == 0 ? 1 - ranks_ : 1;
+        std::ranges::copy(Doubles{sign * 0x1p900, sign, static_cast<double>(state) * 0x1p-900},
+                          &rows[3 * state]);
+      }
+      sent_bytes = 0;
+      const std::vector<Result> results = job_.allreduce(rows, states, op);
+      std::int64_t bytes = sent_bytes;
+      for (std::int64_t state = 0; state < states; ++state) {
+        const double each = rows[3 * state] == 1 ? 3 : static_cast<double>(state) * 0x1p-900;
+        expect(results[state].to_double() == (op == Op::product ? 1 : each * ranks_));
+      }
+      MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, job_.workers());
+      return bytes;
+    };
+    constexpr std::int64_t states = 10'000;
+    const std::int64_t messages =
+        std::int64_t{ranks_} * std::bit_width(static_cast<unsigned>(ranks_));
+    for (const Op op : {Op::product, Op::sum}) {
+      const std::int64_t bytes = bytes_for(states, op, false);
+      expect(bytes <= (16 + 24 + 1) * states * (ranks_ - 1));
+      if (op == Op::product && rank_ == 0) std::cout << "sent " + std::to_string(bytes) + "\n";
+    }
+    for (const std::int64_t count : {std::int64_t{100}, states}) {
+      expect(bytes_for(count, Op::sum, true) <=
+             bytes_for(count, Op::sum, false) + 2 * 272 * messages);
     }
   }
 
@@ -128,12 +168,20 @@ class Checks {
 
 }  // namespace
 
+extern "C" [[gnu::visibility("default")]] int MPI_Isend(const void* buf, int count,
+                                                        MPI_Datatype datatype, int dest, int tag,
+                                                        MPI_Comm comm, MPI_Request* request) {
+  sent_bytes += count;  // The library sends only MPI_BYTE.
+  return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   Job job(MPI_COMM_WORLD);
   Checks checks(job);
   checks.sizes();
   checks.outputs_with_extras();
+  checks.traffic();
   checks.dots();
   checks.serving();
   std::cout << "digest " + std::to_string(checks.digest()) + "\n";

@@ -12,8 +12,9 @@ namespace {
 using namespace prodstream;
 using Doubles = std::vector<double>;
 
-void make_round(Job& job, const std::string& mistake) {
-  std::int64_t states = mistake == "states" ? 3000 : mistake == "no-states" ? 0 : 3;
+void make_round(Job& job, const std::string& mistake, std::int64_t states = 3) {
+  if (mistake == "states") states = states == 3 ? 3000 : states + 1;
+  if (mistake == "no-states") states = 0;
   RoundOptions options{.outputs = {{"a", 1}, {mistake == "names" ? "c" : "b", 1}}};
   if (mistake == "op") options.op = Op::sum;
   if (mistake == "later-op") options.outputs[1].op = Op::sum;
@@ -71,6 +72,10 @@ int main(int argc, char** argv) {
     job.finish();
   } else if (last && mistake == "finalize") {
     return MPI_Finalize();
+  } else if (mistake == "large-totals") {
+    make_round(job, "total", 3000);
+  } else if (mistake.starts_with("large-")) {
+    make_round(job, last ? mistake.substr(6) : "", 3000);
   } else {
     make_round(job, last ? mistake : "");
   }

@@ -19,7 +19,10 @@ def digests(job, ranks):
 def test_every_grouping_gives_every_rank_the_same_right_bits(ranks):
     seen = set()
     for groups in (ONE_GROUP, PAIRS, SINGLES, {"PRODSTREAM_GROUP_SIZE": "3"})[: 2 * ranks - 1]:
-        seen |= digests(run((ranks, "rounds-checks"), env=groups), ranks)
+        job = run((ranks, "rounds-checks"), env=groups)
+        seen |= digests(job, ranks)
+        if groups is SINGLES:  # The checks of traffic did see it.
+            assert int(re.search(r"sent (\d+)", job.stdout)[1]) >= 32 * 10_000 * (ranks - 1)
     assert len(seen) == 1
 
 
@@ -59,6 +62,7 @@ USUAL = "called allreduce with states=3, op=product, outputs=2"
     [
         ("states", ONE_GROUP, "allreduce with states=3000"),
         ("states", PAIRS, "allreduce with states=3000"),
+        ("states", SINGLES, "allreduce with states=3000"),
         ("no-states", SINGLES, "allreduce with states=0"),
         ("op", ONE_GROUP, "allreduce with states=3, op=sum"),
         ("later-op", PAIRS, "allreduce .* other names or operations"),
@@ -102,6 +106,19 @@ def test_another_collective_call_in_place_of_a_round(call, groups, before, other
 )
 def test_a_failure_ends_the_job_with_its_message(mistake, message):
     assert re.search(message, refused(mistake))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("large-states", "rank 0 called allreduce with states=3000.* rank 2 .* states=3001"),
+        ("large-op", "rank 0 called allreduce with .*op=product.* rank 2 .*op=sum"),
+        ("large-totals", "add up to 6 over 3 ranks, but its total_width is 5"),
+        ("large-widths", "rank 2.*outputs' widths add up to 3, but a row has 2"),
+    ],
+)
+def test_a_mistake_in_a_large_round_between_nodes(mistake, message):
+    assert re.search(message, refused(mistake, SINGLES))
 
 
 def test_a_long_wait_leaves_the_core_alone():

@@ -3,6 +3,8 @@
 
 #include "worker/rounds/dots.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <functional>
 
 #include "kernels/dot.hpp"
@@ -27,55 +29,55 @@ Answer answer_of(const ExactDot& sum) { return kernels::rounded_value(sum); }
 
 /// A parcel is an array of Sum. `make` gives a value's own, and `keep` gets its Answer.
 template <class Sum, class Make, class Keep>
-class DotStep final : public Reduction {
+class DotReduction final : public Reduction {
  public:
-  DotStep(std::int64_t start, std::int64_t count, Make make, Keep keep)
-      : Reduction(count), start_(start), make_(make), keep_(keep) {}
+  DotReduction(std::int64_t values, Make make, Keep keep)
+      : Reduction({values, values_that_fit(sizeof(Sum), sizeof(Answer)), sizeof(Answer)}),
+        make_(make),
+        keep_(keep) {}
 
-  void fill(std::byte* parcel) override {
-    for (std::int64_t value = 0; value < values(); ++value) {
-      sums(parcel)[value] = make_(start_ + value);
+  void fill(const Parcel& parcel) override {
+    for (std::int64_t value = parcel.slice.first; value < parcel.slice.end; ++value) {
+      *sum_at(parcel, value) = make_(value);
     }
   }
-  std::int64_t bytes(std::byte* /*parcel*/) override {
-    return values() * std::int64_t{sizeof(Sum)};
+  std::int64_t pack(const Parcel& from, const Parcel& to) override {
+    std::copy_n(sum_at(from, to.slice.first), to.slice.size(), sum_at(to, to.slice.first));
+    return to.slice.size() * std::int64_t{sizeof(Sum)};
   }
-  void merge(std::span<std::byte* const> parcels, std::int64_t first, std::int64_t end,
-             std::byte* out) override {
-    std::copy(sums(parcels.front()) + first, sums(parcels.front()) + end, sums(out) + first);
-    for (std::byte* parcel : parcels.subspan(1)) {
-      for (std::int64_t value = first; value < end; ++value) {
-        add(sums(out)[value], sums(parcel)[value]);
+  void merge(std::span<const Parcel> parcels, Slice slice, const Parcel& out) override {
+    std::memmove(sum_at(out, slice.first), sum_at(parcels.front(), slice.first),
+                 slice.size() * sizeof(Sum));
+    for (const Parcel& parcel : parcels.subspan(1)) {
+      for (std::int64_t value = slice.first; value < slice.end; ++value) {
+        add(*sum_at(out, value), *sum_at(parcel, value));
       }
     }
   }
-  void round(std::byte* parcel, std::int64_t first, std::int64_t end, std::byte* results) override {
-    for (std::int64_t value = first; value < end; ++value) {
-      reinterpret_cast<Answer*>(results)[value] = answer_of(sums(parcel)[value]);
-    }
+  void round(const Parcel& parcel, Slice slice, std::byte* results) override {
+    std::transform(sum_at(parcel, slice.first), sum_at(parcel, slice.end),
+                   reinterpret_cast<Answer*>(results),
+                   [](const Sum& sum) { return answer_of(sum); });
   }
-  void take(const std::byte* results) override {
-    for (std::int64_t value = 0; value < values(); ++value) {
-      keep_(start_ + value, reinterpret_cast<const Answer*>(results)[value]);
+  void take(Slice slice, const std::byte* results) override {
+    for (std::int64_t index = 0; index < slice.size(); ++index) {
+      keep_(slice.first + index, reinterpret_cast<const Answer*>(results)[index]);
     }
   }
 
  private:
-  static Sum* sums(std::byte* parcel) { return reinterpret_cast<Sum*>(parcel); }
+  static Sum* sum_at(const Parcel& parcel, std::int64_t value) {
+    return reinterpret_cast<Sum*>(parcel.data) + (value - parcel.slice.first);
+  }
 
-  std::int64_t start_;
   Make make_;
   Keep keep_;
 };
 
 template <class Make, class Keep>
 void reduce(Steps& steps, const Call& call, std::int64_t values, Make make, Keep keep) {
-  using Sum = decltype(make(0));
-  constexpr auto most = std::min(parcel_capacity / sizeof(Sum), results_capacity / sizeof(Answer));
-  in_steps(values, most, [&](std::int64_t start, std::int64_t count) {
-    DotStep<Sum, Make, Keep> step(start, count, make, keep);
-    steps.take(call, step);
-  });
+  DotReduction<decltype(make(0)), Make, Keep> reduction(values, make, keep);
+  steps.reduce(call, reduction);
 }
 
 }  // namespace

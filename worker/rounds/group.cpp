@@ -31,12 +31,12 @@ Group::Group(const Roster& roster, Waiter& waiter) {
   const std::vector<int>& members = *std::ranges::find_if(
       roster.groups(), [&](const auto& group) { return std::ranges::count(group, self) > 0; });
   if (self == members.front() && members.size() > 1) {
-    memory_ = Memory::share(bytes_for(members.size()));
+    *memory_ = Memory::share(bytes_for(members.size()));
   }
 
   mpi::Transfer gathered(roster.workers().size() * sizeof(Introduction));
   const std::span all(gathered.as<Introduction>(), roster.workers().size());
-  all[self] = introduce(roster, memory_.id());
+  all[self] = introduce(roster, memory_->id());
   if (all.size() > 1) gathered.gather(sizeof(Introduction), waiter.comm());
   waiter.until([&] { return gathered.done(); });
   if (std::ranges::count(all, all[self].place, &Introduction::place) <= all[self].cores) {
@@ -49,12 +49,12 @@ Group::Group(const Roster& roster, Waiter& waiter) {
   }
   std::ranges::sort(leaders_);
   if (all[members.front()].memory_id == Memory::unshared) {
-    memory_ = Memory::allocate(bytes_for(1));
+    *memory_ = Memory::allocate(bytes_for(1));
     return;
   }
   size_ = static_cast<int>(members.size());
   place_ = static_cast<int>(std::ranges::find(members, self) - members.begin());
-  if (place_ > 0) memory_ = Memory::attach(all[members.front()].memory_id);
+  if (place_ > 0) *memory_ = Memory::attach(all[members.front()].memory_id);
 }
 
 }  // namespace prodstream::detail::rounds

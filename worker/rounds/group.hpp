@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <vector>
 
 #include "common/shared_memory.hpp"
@@ -25,7 +26,6 @@ struct Common {
   Stamp stamp;  ///< The leader has heard all groups, and written the agreement and the results.
   Agreement agreement;
   alignas(128) std::byte results[results_capacity];
-  alignas(128) std::byte parcel[parcel_capacity];
 };
 
 /// The memory of workers that share a node, of which only the pages in use cost anything. The
@@ -40,7 +40,8 @@ class Group {
   /// The leaders of all groups, in ascending order.
   [[nodiscard]] const std::vector<int>& leaders() const { return leaders_; }
 
-  [[nodiscard]] Common& common() const { return *reinterpret_cast<Common*>(memory_.data()); }
+  [[nodiscard]] std::shared_ptr<const Memory> memory() const { return memory_; }
+  [[nodiscard]] Common& common() const { return *reinterpret_cast<Common*>(memory_->data()); }
   /// Says that a member has done its slice of a step's values.
   [[nodiscard]] Stamp& slice_done(int member) const { return at(member).slice_done; }
   /// A member has two in turn, since it may be a step ahead of one that still reads.
@@ -57,10 +58,10 @@ class Group {
     return sizeof(Common) + members * sizeof(Member);
   }
   [[nodiscard]] Member& at(int member) const {
-    return *reinterpret_cast<Member*>(memory_.data() + bytes_for(member));
+    return *reinterpret_cast<Member*>(memory_->data() + bytes_for(member));
   }
 
-  Memory memory_;
+  std::shared_ptr<Memory> memory_ = std::make_shared<Memory>();
   int size_ = 1;
   int place_ = 0;
   std::vector<int> leaders_;

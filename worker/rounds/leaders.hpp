@@ -1,47 +1,61 @@
 #pragma once
 
-#include <array>
+#include <memory>
 #include <vector>
 
-#include "common/mpi/transfer.hpp"
-#include "worker/rounds/reduction.hpp"
-#include "worker/rounds/waiter.hpp"
+#include "worker/rounds/group.hpp"
+#include "worker/rounds/tree.hpp"
 
 namespace prodstream::detail::rounds {
 
-/// What some groups have brought to a step. Only the bytes in use are sent.
-struct Message {
-  Agreement agreement;
-  alignas(16) std::byte parcel[parcel_capacity];
-};
-
-/// Combines the groups' messages over MPI, by recursive doubling. Both sides of a pair merge in
-/// the same order, so all leaders end with the same bits.
+/// Combines the groups' parcels over MPI, so that all leaders end with the same bits.
 ///
-/// MPI_Iallreduce would need the same count on all ranks, and so could not report that it differs.
+/// A small step goes whole, by recursive doubling, and the agreement goes with it. Those messages
+/// take the same ways whatever the call, so calls that differ still meet. MPI_Iallreduce would need
+/// the same count on all ranks, and so could not report that it differs.
+///
+/// A large step is a reduce-scatter and an allgather, between which each leader rounds one slice.
+/// A round takes that way only once its agreement has been seen to hold.
 class Leaders {
  public:
-  Leaders(std::vector<int> leaders, Waiter& waiter);
+  Leaders(const Group& group, Waiter& waiter);
+  Leaders(const Leaders&) = delete;
+  Leaders& operator=(const Leaders&) = delete;
+  ~Leaders();
 
-  /// Where this group's message goes before combine(), and where that of all groups is after it.
-  [[nodiscard]] Message& own() const { return *own_->as<Message>(); }
-  void combine(Reduction& reduction);
+  /// Takes this group's agreement and parcel, which it overwrites. If the calls match, it writes
+  /// the group's results. In a round's first step it returns the agreement of all groups.
+  Agreement combine(Agreement agreement, Reduction& reduction, const Parcel& parcel);
 
  private:
-  static constexpr int tag = 1;
-  static constexpr int nobody = -1;
-  void trade(int to, int from, Reduction& reduction);
-  void merge_with(int other, Reduction& reduction);
+  struct Message;
+  /// All that MPI may be using.
+  struct Buffers {
+    Memory messages;
+    std::shared_ptr<const Memory> group;
+  };
 
-  std::vector<int> leaders_;
-  int place_;
+  void allreduce(Agreement& agreement, Reduction& reduction, const Parcel& parcel);
+  void reduce_scatter(const Agreement& agreement, Reduction& reduction, const Parcel& parcel);
+  void allgather(const Reduction& reduction, Slice step);
+
+  /// The part of a large step that these leaders round.
+  [[nodiscard]] Slice slice_of(Branch branch, Slice step) const;
+  [[nodiscard]] std::span<std::byte> results_of(Branch branch, const Reduction& reduction,
+                                                Slice step) const;
+  [[nodiscard]] Message& outgoing() const;
+  [[nodiscard]] Message& incoming(std::size_t index) const;
+  void send(std::span<const std::byte> bytes, int leader);
+  void receive(std::span<std::byte> room, int leader);
+  void finish_transfers();
+
+  std::vector<int> ranks_;
+  int self_;
   Waiter& waiter_;
-  std::array<mpi::Transfer, 3> buffers_{mpi::Transfer(sizeof(Message)),
-                                        mpi::Transfer(sizeof(Message)),
-                                        mpi::Transfer(sizeof(Message))};
-  mpi::Transfer* own_ = &buffers_[0];
-  mpi::Transfer* received_ = &buffers_[1];
-  mpi::Transfer* spare_ = &buffers_[2];
+  std::vector<Stage> stages_;
+  std::byte* results_;
+  std::unique_ptr<Buffers> buffers_;
+  std::vector<MPI_Request> requests_;
 };
 
 }  // namespace prodstream::detail::rounds

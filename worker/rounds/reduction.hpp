@@ -11,39 +11,57 @@
 namespace prodstream::detail::rounds {
 
 /// The room for a parcel, and for a step's results. Both are aligned to 16 bytes.
-constexpr std::int64_t parcel_capacity = 320 << 10;
-constexpr std::int64_t results_capacity = 24 << 10;
+constexpr std::int64_t parcel_capacity = 432 << 10;
+constexpr std::int64_t results_capacity = 288 << 10;
 
-/// What the values of one step are. The methods work on those from `first` to before `end`.
-class Reduction {
- public:
-  explicit Reduction(std::int64_t values) : values_(values) {}
-  virtual ~Reduction() = default;
+/// How many values a step can have, if each takes at most so many bytes in a parcel.
+consteval std::int64_t values_that_fit(std::int64_t value_bytes, std::int64_t result_bytes) {
+  return std::min(parcel_capacity / value_bytes, results_capacity / result_bytes);
+}
 
-  [[nodiscard]] std::int64_t values() const { return values_; }
+/// Consecutive values of a round, from `first` to before `end`.
+struct Slice {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
 
-  /// Writes this worker's parcel.
-  virtual void fill(std::byte* parcel) = 0;
-  /// How much of a parcel has to travel.
-  virtual std::int64_t bytes(std::byte* parcel) = 0;
-  /// The parcels are in the order of their workers, and `out` is none of them.
-  virtual void merge(std::span<std::byte* const> parcels, std::int64_t first, std::int64_t end,
-                     std::byte* out) = 0;
-  virtual void round(std::byte* parcel, std::int64_t first, std::int64_t end,
-                     std::byte* results) = 0;
-  /// Hands all results to this worker's caller.
-  virtual void take(const std::byte* results) = 0;
-
- private:
-  std::int64_t values_;
+  [[nodiscard]] std::int64_t size() const { return end - first; }
 };
 
-/// Cuts `values` into steps of at most `most`. No values make one step too, which checks the call.
-template <class Step>
-void in_steps(std::int64_t values, std::int64_t most, Step step) {
-  for (std::int64_t start = 0; start == 0 || start < values; start += most) {
-    step(start, std::min(most, values - start));
-  }
-}
+/// Memory that holds a slice's values, in a form that only the Reduction knows.
+struct Parcel {
+  std::byte* data = nullptr;
+  Slice slice;
+};
+
+/// What the values of a round are. A slice that a method gets lies within each of its parcels.
+class Reduction {
+ public:
+  struct Sizes {
+    std::int64_t values;
+    std::int64_t step_values;  ///< From values_that_fit().
+    std::int64_t result_bytes;
+  };
+
+  explicit Reduction(Sizes sizes) : sizes_(sizes) {}
+  virtual ~Reduction() = default;
+
+  [[nodiscard]] const Sizes& sizes() const { return sizes_; }
+
+  /// Writes this worker's values.
+  virtual void fill(const Parcel& parcel) = 0;
+  /// Makes a parcel of a slice, with only the bytes in use. Returns how many those are.
+  virtual std::int64_t pack(const Parcel& from, const Parcel& to) = 0;
+  /// Readies what pack() made for merge(), in place.
+  virtual void unpack(const Parcel& /*parcel*/, std::int64_t /*bytes*/) {}
+  /// The parcels are in the order of their workers. `out` may be the first.
+  virtual void merge(std::span<const Parcel> parcels, Slice slice, const Parcel& out) = 0;
+  /// `results` is the place of the slice's first result, here and in take().
+  virtual void round(const Parcel& parcel, Slice slice, std::byte* results) = 0;
+  /// Hands results to this worker's caller. The slices come in their order.
+  virtual void take(Slice slice, const std::byte* results) = 0;
+
+ private:
+  Sizes sizes_;
+};
 
 }  // namespace prodstream::detail::rounds

@@ -29,6 +29,7 @@ bool same_rows(const RoundOptions& one, const RoundOptions& other) {
 }  // namespace
 
 Rounds::Rounds(Link& link) : link_(link), waiter_(link) { watch_world_questions(); }
+Rounds::~Rounds() = default;
 
 Call Rounds::begin(Kind kind) {
   link_.ending().require_active(name_of(kind));
@@ -40,7 +41,8 @@ rounds::Steps& Rounds::steps(const Call& call) {
   if (steps_) return *steps_;
   waiter_.begin(call);
   try {
-    return steps_.emplace(link_, waiter_);
+    steps_ = std::make_unique<rounds::Steps>(link_, waiter_);
+    return *steps_;
   } catch (const Error& error) {
     link_.ending().fail_call("{}", error.what());
   }

@@ -1,15 +1,20 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "prodstream/prodstream.hpp"
 #include "worker/device/device_rows.hpp"
-#include "worker/rounds/steps.hpp"
+#include "worker/rounds/waiter.hpp"
 #include "worker/rows/row_plan.hpp"
 
 namespace prodstream::detail {
+
+namespace rounds {
+class Steps;
+}
 
 /// Reductions among the workers alone. Each call is collective, and misuse fails it on every
 /// worker.
@@ -17,6 +22,7 @@ class Rounds {
  public:
   /// Collective. The shared memory is made at the first round.
   explicit Rounds(Link& link);
+  ~Rounds();
   /// For the bindings.
   static Rounds& of(const Job& job) { return *job.rounds_; }
 
@@ -59,7 +65,7 @@ class Rounds {
 
   Link& link_;
   rounds::Waiter waiter_;
-  std::optional<rounds::Steps> steps_;
+  std::unique_ptr<rounds::Steps> steps_;
   std::optional<RowPlan> plan_;  ///< It is kept for as long as rounds come with the same options.
   RoundOptions planned_;
   std::vector<double> points_;

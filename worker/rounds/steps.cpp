@@ -1,7 +1,8 @@
 #include "worker/rounds/steps.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include "worker/rounds/leaders.hpp"
 
 namespace prodstream::detail::rounds {
 namespace {
@@ -11,39 +12,52 @@ namespace {
 constexpr std::int64_t few_values = 512;
 /// Members share a larger step in slices of a multiple of this many values.
 constexpr std::int64_t slice_unit = 16;
+/// A worker that waits for nobody takes steps that fit its first cache.
+constexpr std::int64_t lone_step = 1024;
 
 }  // namespace
 
 Steps::Steps(Link& link, Waiter& waiter)
     : link_(link), waiter_(waiter), group_(link.roster(), waiter), parcels_(group_.size()) {
-  if (!one_group_ && group_.place() == 0)
-    leaders_ = std::make_unique<Leaders>(group_.leaders(), waiter);
+  if (!one_group_ && group_.place() == 0) leaders_ = std::make_unique<Leaders>(group_, waiter);
 }
 
-void Steps::take(const Call& call, Reduction& reduction) {
-  Common& own = *reinterpret_cast<Common*>(scratch_.data());
-  if (call.kind == Kind::own_rows) {
-    reduction.fill(own.parcel);
-    reduction.round(own.parcel, 0, reduction.values(), own.results);
-    return reduction.take(own.results);
+Steps::~Steps() = default;
+
+void Steps::reduce(const Call& call, Reduction& reduction) {
+  const std::int64_t values = reduction.sizes().values;
+  std::int64_t most = reduction.sizes().step_values;
+  if (one_group_ && group_.size() == 1) most = std::min(most, lone_step);
+  for (std::int64_t first = 0; first == 0 || first < values; first += most) {
+    take(call, reduction, {first, std::min(first + most, values)});
   }
-  const Agreement agreement = meet(call, reduction);
+}
+
+void Steps::take(const Call& call, Reduction& reduction, Slice step) {
+  const Parcel own{scratch().parcel, step};
+  if (call.kind == Kind::own_rows) {
+    reduction.fill(own);
+    reduction.round(own, step, scratch().results);
+    return reduction.take(step, scratch().results);
+  }
+  const Agreement agreement = meet(call, reduction, step);
   if (one_group_) require(agreement);
 
-  const std::int64_t values = reduction.values();
-  if (one_group_ && (group_.size() == 1 || values * group_.size() <= few_values)) {
-    reduction.round(merged(reduction, 0, values, own.parcel), 0, values, own.results);
-    reduction.take(own.results);
-    return;
+  if (one_group_ && (group_.size() == 1 || step.size() * group_.size() <= few_values)) {
+    reduction.round(merged(reduction, step, own), step, scratch().results);
+    return reduction.take(step, scratch().results);
   }
-  std::byte* parcel = agreement.holds() ? share_work(reduction) : nullptr;
+  if (agreement.holds()) share_work(reduction, step);
   Common& common = group_.common();
-  if (!one_group_) {
-    if (leaders_) lead(agreement, reduction, parcel);
-    await(common.stamp);
-    require(common.agreement);
+  if (leaders_) {
+    common.agreement = leaders_->combine(agreement, reduction, parcels_.front());
+    stamp(common.stamp);
   }
-  reduction.take(common.results);
+  if (!one_group_) {
+    await(common.stamp);
+    if (step.first == 0) require(common.agreement);
+  }
+  reduction.take(step, common.results);
 }
 
 void Steps::await(const Stamp& stamp) const {
@@ -60,11 +74,11 @@ void Steps::require(const Agreement& agreement) const {
   }
 }
 
-Agreement Steps::meet(const Call& call, Reduction& reduction) {
+Agreement Steps::meet(const Call& call, Reduction& reduction, Slice step) {
   waiter_.begin(call);
   const auto post = [&](int member) -> Post& { return group_.post(member, waiter_.steps()); };
   Post& own = post(group_.place());
-  reduction.fill(own.parcel);
+  reduction.fill({own.parcel, step});
   own.call = call;
   stamp(own.stamp);
 
@@ -78,49 +92,38 @@ Agreement Steps::meet(const Call& call, Reduction& reduction) {
   Agreement agreement(post(0).call);
   for (member = 0; member < group_.size(); ++member) {
     if (member > 0) agreement.add(post(member).call);
-    parcels_[member] = post(member).parcel;
+    parcels_[member] = {post(member).parcel, step};
   }
   return agreement;
 }
 
-std::byte* Steps::merged(Reduction& reduction, std::int64_t first, std::int64_t end,
-                         std::byte* room) {
+Parcel Steps::merged(Reduction& reduction, Slice slice, const Parcel& room) {
   if (parcels_.size() == 1) return parcels_.front();
-  reduction.merge(parcels_, first, end, room);
+  reduction.merge(parcels_, slice, room);
   return room;
 }
 
-/// Each member merges a slice, and with no other group it rounds that too. Returns the group's
-/// parcel, which is whole for a leader.
-std::byte* Steps::share_work(Reduction& reduction) {
-  const std::int64_t values = reduction.values();
-  const bool few = values * group_.size() <= few_values;
+/// Each member merges a slice. With no other group it rounds that too; otherwise it leaves it in
+/// the leader's parcel.
+void Steps::share_work(Reduction& reduction, Slice step) {
+  const bool few = step.size() * group_.size() <= few_values;
   const std::int64_t slices = few ? 1 : group_.size();
-  const std::int64_t length = (values / (slices * slice_unit) + 1) * slice_unit;
-  const std::int64_t first = group_.place() * length;
-  std::byte* parcel = group_.common().parcel;
-  if (first < values) {
-    const std::int64_t end = std::min(first + length, values);
-    parcel = merged(reduction, first, end, parcel);
-    if (one_group_) reduction.round(parcel, first, end, group_.common().results);
+  const std::int64_t length = (step.size() / (slices * slice_unit) + 1) * slice_unit;
+  const std::int64_t offset = group_.place() * length;
+  if (offset < step.size()) {
+    const Slice slice{step.first + offset, std::min(step.first + offset + length, step.end)};
+    if (one_group_) {
+      const Parcel room{scratch().parcel, slice};
+      reduction.round(merged(reduction, slice, room), slice,
+                      group_.common().results + offset * reduction.sizes().result_bytes);
+    } else {
+      merged(reduction, slice, parcels_.front());
+    }
     stamp(group_.slice_done(group_.place()));
   }
   if (one_group_ || leaders_) {
-    for (int member = 0; member * length < values; ++member) await(group_.slice_done(member));
+    for (int member = 0; member * length < step.size(); ++member) await(group_.slice_done(member));
   }
-  return parcel;
-}
-
-void Steps::lead(const Agreement& agreement, Reduction& reduction, std::byte* parcel) {
-  leaders_->own().agreement = agreement;
-  if (agreement.holds()) std::memcpy(leaders_->own().parcel, parcel, reduction.bytes(parcel));
-  leaders_->combine(reduction);
-
-  Message& all = leaders_->own();
-  Common& common = group_.common();
-  if (all.agreement.holds()) reduction.round(all.parcel, 0, reduction.values(), common.results);
-  common.agreement = all.agreement;
-  stamp(common.stamp);
 }
 
 }  // namespace prodstream::detail::rounds
