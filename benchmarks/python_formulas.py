@@ -165,7 +165,10 @@ def measure(name: str, method: str, states: int, ready: Any, turn: Any) -> None:
         with contextlib.suppress(threading.BrokenBarrierError):
             ready.wait(PATIENCE_SECONDS)
     with turn:
-        seconds, best, remark = min(run() for _ in range(2))
+        tries = [run()]
+        while len(tries) < 5 and sum(each[0] for each in tries) < 0.5:
+            tries.append(run())
+        seconds, best, remark = min(tries)
         rate = states * ROWS / seconds / 1e9
         print(f"{name}, {method}: {rate:.3g} G factors/s, ln L {best:.6f}{remark}", file=sys.stderr)
 

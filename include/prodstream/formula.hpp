@@ -35,19 +35,26 @@ using symbolic::integral;
 template <class UserModel>
   requires detail::formula::FormulaStruct<UserModel>
 int run_model(int argc, const char* const* argv) {
-  return run(detail::formula::Members<UserModel>::definition(), argc, argv);
+  return run_model(*detail::formula::Members<UserModel>::model(), argc, argv);
 }
 
 /// Runs a formula on the program's own arrays, as run_model does for a Model.
 template <detail::formula::FormulaStruct Formula>
 void run_model(const ModelInputs& inputs, const JobOptions& options = {}) {
-  run(detail::formula::Members<Formula>::definition(), inputs, options);
+  run_model(*detail::formula::Members<Formula>::model(), inputs, options);
 }
 
 template <detail::formula::FormulaStruct Formula>
 void run_model(const Formula& /*formula*/, const ModelInputs& inputs,
                const JobOptions& options = {}) {
   run_model<Formula>(inputs, options);
+}
+
+/// The same on the ranks of an MPI_Comm, for a program that includes prodstream.hpp too.
+template <detail::formula::FormulaStruct Formula, class Communicator>
+void run_model(Communicator comm, const Formula& /*formula*/, const ModelInputs& inputs,
+               const JobOptions& options = {}) {
+  run_model(comm, *detail::formula::Members<Formula>::model(), inputs, options);
 }
 
 }  // namespace prodstream

@@ -16,6 +16,7 @@ add_library(
   gpu_folder.cpp
   graph/definition.cpp
   graph/elementary_functions.cpp
+  graph/exponent_splitter.cpp
   graph/exponentials.cpp
   graph/exponents.cpp
   graph/graph.cpp
@@ -30,7 +31,7 @@ target_link_libraries(prodstream_formula
                       PUBLIC prodstream_common prodstream_highway prodstream_kernels)
 
 target_sources(prodstream PRIVATE scan/formula_computer.cpp scan/formula_model.cpp
-                                  scan/run_definition.cpp)
+                                  scan/make_model.cpp)
 target_link_libraries(prodstream PRIVATE prodstream_formula)
 get_target_property(abi prodstream SOVERSION)
 set_property(

@@ -9,9 +9,9 @@ namespace prodstream::detail::formula {
 Devices::Devices(const Plan& plan, int threads, std::vector<double> samples, Hooks hooks)
     : plan_(plan), samples_(std::move(samples)), hooks_(std::move(hooks)), cpu_(plan, threads) {}
 
-void Devices::start_gpu(std::function<std::unique_ptr<Gpu>()> open) {
+void Devices::start_gpu(std::function<std::unique_ptr<Gpu>(const std::stop_token&)> open) {
   started_ = now();
-  starting_ = std::async(std::launch::async, std::move(open));
+  starting_ = std::async(std::launch::async, std::move(open), stop_.get_token());
 }
 
 void Devices::keep_in_touch() {
@@ -34,6 +34,7 @@ std::optional<std::string> Devices::wait_for_gpu() {
 }
 
 double Devices::measure_gpu_gain() {
+  if (!gpu_) return 0;
   const Rows gpu_rows = rows_.part(0, 1 << 21);
   const Rows cpu_rows = rows_.part(0, 1 << 11);
   const std::int64_t gpu_states =
@@ -62,9 +63,8 @@ double Devices::measure_gpu_gain() {
   const double cpu_rate = rate(cpu_states * cpu_rows.count, [&] {
     core.fold(cpu_rows, parameters_.data(), cpu_states, order.out);
   });
-  GpuFolder& gpu = gpu_.value();
   const double gpu_rate =
-      rate(gpu_states * gpu_rows.count, [&] { gpu.fold_aside(gpu_rows, order); });
+      rate(gpu_states * gpu_rows.count, [&] { gpu_->fold_aside(gpu_rows, order); });
   return gpu_rate / cpu_rate;
 }
 
@@ -127,6 +127,7 @@ void Devices::collect() {
 }
 
 void Devices::fold_on_cpu(const Order& order) {
+  cpu_.leave_one_core(starting_.valid());
   const std::int64_t batch = batch_states();
   for (std::int64_t first = 0; first < order.states; first += batch) {
     if (first > 0) hooks_.keep_in_touch();

@@ -23,14 +23,17 @@ class Devices {
   /// `samples` holds the parameters of a few states, on which a GPU must give the CPU's bits.
   Devices(const Plan& plan, int threads, std::vector<double> samples, Hooks hooks);
 
-  /// Calls `open` on another thread.
-  void start_gpu(std::function<std::unique_ptr<Gpu>()> open);
+  ~Devices() { stop_.request_stop(); }
+
+  /// Calls `open` on another thread, and stops it if the GPU is no longer wanted.
+  void start_gpu(std::function<std::unique_ptr<Gpu>(const std::stop_token&)> open);
   /// Returns why the GPU cannot be used, if so. Call load() first.
   std::optional<std::string> wait_for_gpu();
   /// How many times as fast as one core the GPU is on these rows, by a trial of some milliseconds.
   double measure_gpu_gain();
 
   void load(const DataRows& data);
+  [[nodiscard]] const Rows& rows() const { return rows_; }
   /// Takes the GPU on if it has become ready, and copies the rows to it. Returns whether that was
   /// any work.
   bool prepare_gpu();
@@ -62,6 +65,7 @@ class Devices {
   Rows rows_;
 
   double started_ = 0;
+  std::stop_source stop_;
   std::future<std::unique_ptr<Gpu>> starting_;
   std::optional<GpuFolder> gpu_;
   std::int64_t cpu_states_ = 0;

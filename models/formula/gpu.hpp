@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "models/formula/gpu/layout.hpp"
@@ -14,7 +15,8 @@ namespace prodstream::detail::formula {
 /// A plan as libprodstream_cuda takes it.
 struct GpuProgram {
   std::string source = {};
-  std::vector<Op> ops = {};  ///< Of the outputs.
+  std::string integrals_source = {};  ///< Empty if it has none.
+  std::vector<Op> ops = {};           ///< Of the outputs.
   int parameters = 0;
   int integrals = 0;
   Layout layout{};
@@ -60,6 +62,8 @@ class Gpu {
 };
 
 /// Starts a program on a GPU, or throws why it cannot. libprodstream_cuda defines it.
-extern "C" PRODSTREAM_API Gpu* prodstream_open_gpu(const GpuProgram& program, int index);
+/// `stop` ends its compiling early.
+extern "C" PRODSTREAM_API Gpu* prodstream_open_gpu(const GpuProgram& program, int index,
+                                                   const std::stop_token& stop);
 
 }  // namespace prodstream::detail::formula

@@ -2,6 +2,7 @@
 // Two scans of formulas on the program's own arrays, into one file.
 
 #include <prodstream/formula.hpp>
+#include <prodstream/prodstream.hpp>
 
 namespace {
 
@@ -52,7 +53,7 @@ int main(int /*argc*/, char** argv) {
   prodstream::run_model<Decay>(
       {.data = {{"y", y}, {"t", t}}, .states = {{"rate", rates}}, .name = "decay"},
       {.output = argv[1]});
-  prodstream::run_model(Prepared(),
+  prodstream::run_model(MPI_COMM_WORLD, Prepared(),
                         {.data = {{"t", t}}, .grid = {{"b", 1}, {"a", 3}}, .name = "prepared"},
                         {.output = argv[1]});
 }

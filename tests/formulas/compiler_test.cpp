@@ -17,11 +17,15 @@ TEST(GpuCode, CompilesWithEveryPrimitiveAndEachLayout) {
     const Real norm = symbolic::integral([&](Real t) { return exp2(t * p[0]); }, 0, 1);
     return std::vector{
         y * exp(-y * y) / norm + exp(y),
-        select(y > 0 || y == -1, pow(y, y), tan(y)) + remainder(y, 3) + log1p(sqrt(y))};
+        select(y > 0 || y == -1, pow(y, y), tan(y)) + remainder(y, 3) + log1p(sqrt(y)) + erf(y)};
   });
-  EXPECT_THAT(compile_for_gpu(write_gpu_program(plan, 1, 1 << 20).source, 75, {}),
+  const std::vector<double> ones(slab_rows, 1);
+  const Rows rows{.count = slab_rows, .planes = std::vector(plan.planes.size(), ones.data())};
+  const GpuProgram program = write_gpu_program(plan, 1, rows);
+  EXPECT_THAT(compile_for_gpu(program.source, 75, {}), testing::HasSubstr("write_terms"));
+  EXPECT_THAT(compile_for_gpu(program.integrals_source, 75, {}),
               testing::HasSubstr("integrate_states"));
-  EXPECT_THAT(compile_for_gpu(write_gpu_program(plan_of("poisson", 10), 99, 99).source, 90, {}),
+  EXPECT_THAT(compile_for_gpu(write_gpu_program(plan_of("residuals", 10), 99, {}).source, 90, {}),
               testing::HasSubstr("fold_chunks"));
 }
 

@@ -112,7 +112,8 @@ class Worker : public testing::Test {
   Worker() { devices_.load({0, std::ssize(ones_), true, {ones_.data(), ones_.data()}}); }
 
   void start_gpu() {
-    devices_.start_gpu([this] { return std::make_unique<PretendedGpu>(plan_, gpu_); });
+    devices_.start_gpu(
+        [this](const std::stop_token&) { return std::make_unique<PretendedGpu>(plan_, gpu_); });
   }
 
   /// The formula's terms are slope + 1, and its prior is 3 * slope.

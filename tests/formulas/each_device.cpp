@@ -48,7 +48,7 @@ void expect_same(const std::vector<Result>& got, const std::vector<Result>& want
 
 std::unique_ptr<Gpu> open_gpu([[maybe_unused]] const GpuProgram& program) {
 #ifdef PRODSTREAM_HAS_CUDA
-  return std::unique_ptr<Gpu>(prodstream_open_gpu(program, 0));
+  return std::unique_ptr<Gpu>(prodstream_open_gpu(program, 0, {}));
 #else
   return nullptr;
 #endif
@@ -85,13 +85,15 @@ std::vector<Result> OnEachDevice::evaluate(const Plan& plan, const Table& column
   }
   unconverged.clear();
   CpuFolder cpu(plan, 1);
-  GpuFolder gpu(plan, open_gpu(write_gpu_program(plan, count, std::ssize(columns[0]) / shards)),
-                {[] {}, [this](std::int64_t state) { unconverged.push_back(state); }});
+  // The code is written for the first shard, and must be right for the others.
+  std::optional<GpuFolder> gpu;
+  const GpuFolder::Hooks hooks{[] {}, [this](std::int64_t state) { unconverged.push_back(state); }};
   const auto parameters = [&](std::int64_t state, std::span<double> to) {
     std::copy_n(flat.data() + state * plan.parameters, to.size(), to.begin());
   };
   const Fold on_gpu = [&](const Rows& rows, const Destinations& out) {
-    gpu.fold_aside(rows, {parameters, count, out});
+    if (!gpu) gpu.emplace(plan, open_gpu(write_gpu_program(plan, count, rows)), hooks);
+    gpu->fold_aside(rows, {parameters, count, out});
   };
   expect_same(fold_shards(plan, cpu, columns, count, shards, on_gpu), results, states);
   return results;

@@ -98,6 +98,7 @@ Formula formula_for(const std::vector<Op>& ops, int columns, int parameters,
   Formula formula{.parameters = parameters};
   const Recording recording(formula.graph, most_recorded_nodes);
   std::vector<Real> leaves;
+  leaves.reserve(columns + parameters);
   for (int index = 0; index < columns; ++index) leaves.push_back(leaf(Operation::column, index));
   for (int index = 0; index < parameters; ++index)
     leaves.push_back(leaf(Operation::parameter, index));

@@ -95,6 +95,13 @@ TEST_P(Models, PoissonTermsAreRightForAnyCountAndRate) {
   }
 }
 
+TEST_P(Models, ALargeCountIsRightAfterRowsThatHadNone) {
+  std::vector<double> counts(400, 3);
+  counts[300] = 1e9;
+  const Result got = evaluate(plan_of("poisson"), {counts}, Table(20, {20.7}), 2)[0];
+  EXPECT_NEAR(got.log_abs / (399 * log_poisson(3, 20.7) + log_poisson(1e9, 20.7)), 1, 1e-15);
+}
+
 TEST_P(Models, ACountsTermDoesNotDependOnItsNeighbours) {
   std::vector<double> counts(64, 3);
   counts[40] = 1e9;

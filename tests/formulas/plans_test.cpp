@@ -116,6 +116,45 @@ TEST_P(Densities, PowerTailsAndQuotientsAreAsSafe) {
   expect_logs(logistic, 1e3, {{-5}, {0}, {5}}, {-5000, std::log(0.5), 0});
 }
 
+TEST_P(Densities, BothSharesOfALogisticKeepTheirDigits) {
+  const Plan plan = plan_for({Op::sum, Op::sum, Op::sum}, 1, 2, [](Reals x, Reals p) {
+    const Real share = p[1] / (p[1] + exp(p[0] * x[0]));
+    return std::vector{log(share), log(1 - share), log1p(-share)};
+  });
+  EXPECT_THAT(usual_steps(plan), testing::Not(testing::Contains("divide")));
+  EXPECT_THAT(usual_steps(plan), testing::Contains("log1p").Times(1));
+  const std::vector<Result> got =
+      evaluate(plan, {std::vector(32, 1.0)}, {{-2000, 1}, {40, 1}, {1, 3}, {1, -1}, {1, 0}});
+  const std::vector<double> own{0, -40, std::log(3 / (3 + M_E)), NAN, -HUGE_VAL};
+  const std::vector<double> other{-2000, -std::exp(-40), std::log(M_E / (3 + M_E)),
+                                  std::log(M_E / (M_E - 1)), 0};
+  for (std::size_t index = 0; index < got.size(); ++index) {
+    const double wanted = (index < 5 ? own : other)[index % 5];
+    EXPECT_THAT(got[index].to_double() / 32,
+                testing::NanSensitiveDoubleNear(
+                    wanted, std::isfinite(wanted) ? 1e-15 * std::fabs(wanted) + 1e-300 : 0))
+        << index;
+  }
+}
+
+TEST_P(Densities, ZeroOverZeroIsNan) {
+  const auto share = [](Reals x, Reals p) {
+    return (p[0] * exp(x[0]) + p[0] * exp(-x[0])) / (p[0] * exp(x[0]) + p[0]);
+  };
+  expect_logs(share, 1e3, {{2}, {0}}, {0, NAN});
+}
+
+TEST_P(Densities, AStudentsTermTakesNoDivisionARow) {
+  const Plan plan =
+      plan_for(Op::sum, 1, 2, [](Reals x, Reals p) { return log1p(square(x[0] / p[0]) / p[1]); });
+  EXPECT_THAT(usual_steps(plan), ElementsAre("multiply", "multiply", "log1p"));
+  const std::vector<Result> got =
+      evaluate(plan, {std::vector(32, 3.0)}, {{2, 5}, {3, -1}, {1e-170, 1e300}});
+  EXPECT_DOUBLE_EQ(got[0].to_double(), 32 * std::log1p(0.45));
+  EXPECT_EQ(got[1].to_double(), -HUGE_VAL);
+  EXPECT_EQ(got[2].to_double(), HUGE_VAL);
+}
+
 TEST_P(Densities, ANegativeTermKeepsItsSign) {
   const Plan plan = plan_for(Op::product, 1, 1,
                              [](Reals x, Reals p) { return p[0] * exp(x[0]) - exp(x[0] - 1); });

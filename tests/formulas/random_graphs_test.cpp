@@ -182,7 +182,7 @@ Real grow(Dice& dice, const std::vector<Real>& earlier) {
 template <class Number>
 std::pair<Wide, Wide> plain_result(const Formula& formula, const Formula::Output& output,
                                    const Table& columns, const std::vector<double>& parameters) {
-  const std::vector<NodeId> order = formula.graph.reachable(std::array{output.factor.value()});
+  const std::vector<NodeId> order = formula.graph.reachable(std::array{output.factor.value_or(0)});
   std::vector<Number> values(formula.graph.size());
   std::pair<Wide, Wide> sums;
   for (std::size_t row = 0; row < columns[0].size(); ++row) {

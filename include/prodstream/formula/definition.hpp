@@ -44,9 +44,8 @@ struct Definition {
   Answer (*call)(const Arguments& arguments) = nullptr;
 };
 
-PRODSTREAM_API int run(const Definition& definition, int argc, const char* const* argv);
-PRODSTREAM_API void run(const Definition& definition, const ModelInputs& inputs,
-                        const JobOptions& options);
+/// The model that run_model() scans. It keeps a copy of the definition.
+PRODSTREAM_API std::unique_ptr<Model> make_model(const Definition& definition);
 
 }  // namespace detail::formula
 }  // namespace prodstream

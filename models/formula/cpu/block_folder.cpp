@@ -41,6 +41,7 @@ std::optional<std::int64_t> BlockFolder::fold(const Rows& rows, const double* pa
     const std::int64_t count = std::min<std::int64_t>(block_size, rows.count - first);
     for (int plane = 0; plane < std::ssize(plan_.planes); ++plane)
       planes_.gather(plane, rows.planes[plane] + first, count);
+    interpreter_.hold_rows();
     if (predictors_) predictors_->take_rows(covariates, first, count);
     fold_block(count, states, first == 0 ? out : more_.destinations());
     if (first > 0) merge_into(out, more_.destinations(), states);

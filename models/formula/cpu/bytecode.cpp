@@ -147,6 +147,8 @@ Bytecode::Bytecode(const Graph& graph, const Program& program, const Steps& step
       holds_branch(2 * branches.size() + 1),
       varying(static_cast<int>(program.varying.size())),
       uniform(static_cast<int>(program.uniform.size())) {
+  for (const Branch& branch : branches)
+    tests_rows_alone.push_back(graph[branch.test].dependence == Dependence::row);
   Assembler(graph, program, steps, *this).run();
 }
 

@@ -38,7 +38,8 @@ struct Bytecode {
   std::vector<Place> places;
   std::vector<int> outputs;  ///< Each is a block.
   std::vector<Branch> branches;
-  std::vector<bool> holds_branch;  ///< For each side.
+  std::vector<bool> tests_rows_alone;  ///< For each branch.
+  std::vector<bool> holds_branch;      ///< For each side.
   int varying;
   int uniform;
 };

@@ -17,6 +17,9 @@ class CpuFolder {
   /// until the next call.
   Rows prepare(const DataRows& data);
 
+  /// For other work of this process, such as compiling for its GPU.
+  void leave_one_core(bool leave) { team_.leave_one_core(leave); }
+
   /// The states that take some hundredths of a second on so many rows.
   [[nodiscard]] std::int64_t batch_states(std::int64_t rows) const;
   /// Writes the states' partials. Returns the first with an integral that did not converge.

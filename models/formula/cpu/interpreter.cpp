@@ -24,10 +24,12 @@ void Interpreter::open_branch(const Bytecode::Instruction& instruction, int coun
   const double limit = code_.branches[instruction.branch].limit;
   const double* const test = places_[instruction.operands[0]];
   const double* const rows = sides_[instruction.side].rows;
-  const Sides found = code_.places[instruction.operands[0]].is_block
-                          ? steps_.survey(test, limit, rows, count)
-                      : std::fabs(*test) < limit ? inside_only
-                                                 : outside_only;
+  const bool held = !held_.empty() && rows == nullptr && code_.tests_rows_alone[instruction.branch];
+  Sides found = held ? held_[instruction.branch] : no_side;
+  if (!code_.places[instruction.operands[0]].is_block)
+    found = std::fabs(*test) < limit ? inside_only : outside_only;
+  if (found == no_side) found = steps_.survey(test, limit, rows, count);
+  if (held) held_[instruction.branch] = found;
   for (const bool inside : {true, false}) {
     Side& side =
         sides_[inside ? Branch::inside(instruction.branch) : Branch::outside(instruction.branch)];

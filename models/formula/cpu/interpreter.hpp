@@ -13,6 +13,9 @@ class Interpreter {
   /// Inputs are read where they lie, and stay set from one run to the next.
   void set_varying(std::size_t index, const double* block) { set(index, block); }
   void set_uniform(std::size_t index, const double* number) { set(code_.varying + index, number); }
+  /// Promises that the inputs of rows alone stay as they are until the next call, so that a branch
+  /// on one of them is surveyed only once.
+  void hold_rows() { held_.assign(code_.branches.size(), no_side); }
   /// Has the next run make this output in `block`, if it can.
   void offer(std::size_t output, double* block) {
     if (code_.outputs[output] >= code_.varying) places_[code_.outputs[output]] = block;
@@ -44,6 +47,7 @@ class Interpreter {
   Blocks blocks_;
   std::vector<double*> places_;
   std::vector<Side> sides_;
+  std::vector<Sides> held_;  ///< For each branch on a held input, once it is known.
 };
 
 }  // namespace prodstream::detail::formula

@@ -41,17 +41,26 @@ void Predictors::take_rows(std::span<const double* const> covariates, std::int64
 }
 
 const double* Predictors::of_state(std::int64_t state) {
-  if (state % group_states == 0) {
-    const auto [shared, as_before] = sharings_[state / group_states];
-    const double* own = parameters_ + state * parameter_count_;
-    if (!as_before)
-      steps_.predict({starts_[0], covariates_[0], own, 0, shared, Blocks::stride, starts_[1]}, 1,
-                     rows_);
-    steps_.predict({starts_[1], covariates_[shared], own + shared, parameter_count_,
-                    terms_ - shared, Blocks::stride, predictors_[0]},
-                   static_cast<int>(std::min<std::int64_t>(group_states, states_ - state)), rows_);
+  const auto [shared, as_before] = sharings_[state / group_states];
+  const std::int64_t place = state % group_states;
+  const double* own = parameters_ + state * parameter_count_;
+  if (place == 0 && !as_before) {
+    steps_.predict({starts_[0], covariates_[0], own, 0, shared, Blocks::stride, starts_[1]}, 1,
+                   rows_);
   }
-  return predictors_[state % group_states];
+  const PredictorTask task{starts_[1],      covariates_[shared], own + shared,  parameter_count_,
+                           terms_ - shared, Blocks::stride,      predictors_[0]};
+  // A few covariates stay in the first cache, and so does one state's block. More share their
+  // loads.
+  constexpr int few_terms = 4;
+  if (task.terms <= few_terms) {
+    steps_.predict(task, 1, rows_);
+    return predictors_[0];
+  }
+  if (place == 0)
+    steps_.predict(task, static_cast<int>(std::min<std::int64_t>(group_states, states_ - state)),
+                   rows_);
+  return predictors_[place];
 }
 
 }  // namespace prodstream::detail::formula

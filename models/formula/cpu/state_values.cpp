@@ -77,11 +77,10 @@ Quadrature StateValues::integrate_state(std::size_t number, std::int64_t state) 
   if (integral.last) return *integral.last;
   const auto ends =
       std::span(integral.inputs).subspan(plan_.integrals[number].integrand.uniform.size());
-  return integral.last.emplace(integrate(ends.data(), static_cast<int>(ends.size()), panels_.data(),
-                                         [&](int index, double low, double high) {
-                                           measure(integral.integrand,
-                                                   panels_[index] = {low, high});
-                                         }));
+  return integral.last.emplace(integrate(
+      ends.data(), static_cast<int>(ends.size()), panels_.data(),
+      [&](Panel& panel) { measure(integral.integrand, panel); },
+      [&](int index, const Panel& panel) { panels_[index] = panel; }));
 }
 
 void StateValues::measure(Interpreter& integrand, Panel& panel) {

@@ -1,6 +1,8 @@
 #include "models/formula/cpu/steps.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "models/formula/math/large_angles.hpp"
@@ -16,6 +18,8 @@ namespace prodstream::detail::formula::HWY_NAMESPACE {
 namespace {
 
 #include "kernels/lanes.inl"
+
+#include "kernels/access.inl"
 
 #include "models/formula/cpu/vector_math.inl"
 
@@ -49,8 +53,8 @@ HWY_INLINE void map(double* to, int count, Operands... operands) {
 }
 
 template <auto Function, unsigned Uniform>
-void loop(const double* a, const double* b, const double* c, const double* d, double* to,
-          int count) {
+HWY_INLINE void loop(const double* a, const double* b, const double* c, const double* d, double* to,
+                     int count) {
   using A = Operand<(Uniform & 1) != 0>;
   using B = Operand<(Uniform & 2) != 0>;
   using C = Operand<(Uniform & 4) != 0>;
@@ -68,6 +72,20 @@ Loop* one_of(unsigned uniform) {
   Loop* found = nullptr;
   ((found = uniform == Compiled ? loop<Function, Compiled> : found), ...);
   return found;
+}
+
+/// Takes the ordinary way up to the first vector that it cannot. Choosing anew for each would often
+/// be mispredicted, as where the unused side of a select leaves a function's domain.
+template <bool (*AreOrdinary)(Real), auto Ordinary, auto Full>
+void ordinary_first(const double* a, const double* b, const double* c, const double* d, double* to,
+                    int count) {
+  if constexpr (arity_of(Full) == 1) b = a;  // It is not read, and may be null.
+  int at = 0;
+  for (; at < count; at += turn * lanes) {
+    if (!AreOrdinary(load(a + at)) || !AreOrdinary(load(a + at + (turn - 1) * lanes))) break;
+    loop<Ordinary, 0>(a + at, b + at, c, d, to + at, turn * lanes);
+  }
+  if (at < count) loop<Full, 0>(a + at, b + at, c, d, to + at, count - at);
 }
 
 /// A divider takes several times as long.
@@ -146,7 +164,7 @@ Loop* find(symbolic::Operation operation, unsigned uniform) {
       return one_of<minimum, 0, 2>(uniform);
     case Operation::larger:
     case Operation::max:
-      return one_of<maximum, 0, 1, 2>(uniform);
+      return one_of<larger, 0, 1, 2>(uniform);
     case Operation::copysign:
       return one_of<with_sign, 0, 1>(uniform);
     case Operation::less:
@@ -163,13 +181,13 @@ Loop* find(symbolic::Operation operation, unsigned uniform) {
     case Operation::select:
       return one_of<choose, 8, 10, 12, 14>(uniform);
     case Operation::exp:
-      return one_of<quick_exp, 0>(uniform);
+      return uniform == 0 ? ordinary_first<are_ordinary_exponents, ordinary_exp, exp> : nullptr;
     case Operation::exp2:
-      return one_of<quick_exp2, 0>(uniform);
+      return uniform == 0 ? ordinary_first<are_ordinary_exponents, ordinary_exp2, exp2> : nullptr;
     case Operation::log:
-      return one_of<quick_log, 0>(uniform);
+      return uniform == 0 ? ordinary_first<are_positive_and_normal, ordinary_log, log> : nullptr;
     case Operation::log1p:
-      return one_of<quick_log1p, 0>(uniform);
+      return uniform == 0 ? ordinary_first<are_ordinary_for_log1p, ordinary_log1p, log1p> : nullptr;
     case Operation::polynomial:
       return uniform == 2 ? polynomial : nullptr;
     case Operation::parabola:
@@ -179,9 +197,12 @@ Loop* find(symbolic::Operation operation, unsigned uniform) {
     case Operation::one_plus_decay:
       return one_of<one_plus_decay, 0, 2>(uniform);
     case Operation::exp_with_tail:
-      return one_of<quick_exp_with_tail, 0>(uniform);
+      return uniform == 0
+                 ? ordinary_first<are_ordinary_exponents, ordinary_exp_with_tail, exp_with_tail>
+                 : nullptr;
     case Operation::log_tail:
-      return one_of<quick_log_tail, 0>(uniform);
+      return uniform == 0 ? ordinary_first<are_positive_and_normal, ordinary_log_tail, log_tail>
+                          : nullptr;
     case Operation::near_sin:
       return one_of<near_sin, 0>(uniform);
     case Operation::near_cos:
@@ -199,10 +220,28 @@ void fill(double value, double* to, int count) {
   for (int at = 0; at < count; at += lanes) store(real(value), to + at);
 }
 
+/// Whether the sum of squares shows all values to be inside, which takes one instruction a vector.
+HWY_INLINE bool are_far_inside(const double* test, double limit, int count) {
+  constexpr int chains = 4;
+  if (count % (chains * lanes) != 0) return false;
+  Real sums[chains];
+  for (Real& sum : sums) sum = real(0);
+  for (int at = 0; at < count; at += chains * lanes) {
+#pragma GCC unroll 4
+    for (int i = 0; i < chains; ++i) {
+      const Real x = in_register(load(test + at + i * lanes));
+      sums[i] = fused(x, x, sums[i]);
+    }
+  }
+  for (int i = 1; i < chains; ++i) sums[0] = sums[0] + sums[i];
+  return all(sums[0] < real(0.5 * limit * limit));
+}
+
 Sides survey(const double* test, double limit, const double* rows, int count) {
   if (rows == nullptr) {
     // Nearly all blocks lie on one side, so look for the first row on the other.
     const bool inside = std::fabs(test[0]) < limit;
+    if (inside && limit > 1 && are_far_inside(test, limit, count)) return inside_only;
     for (int at = 0; at < count; at += 2 * lanes) {
       const Condition first = is_inside(load(test + at), real(limit));
       const Condition second = is_inside(load(test + at + lanes), real(limit));
@@ -231,31 +270,37 @@ void mark(const double* test, double limit, const double* rows, bool inside, dou
 }
 
 /// The states share the loads of the covariates.
-template <int States>
-HWY_INLINE void predict_together(const PredictorTask task, int first, int count) {
-  const double* const coefficients = task.coefficients + first * task.coefficient_stride;
-  for (int at = 0; at < count; at += turn * lanes) {
-    Real sums[States * turn];
+template <int States, int Vectors>
+HWY_INLINE int predict_together(const PredictorTask task, int state, int at, int count) {
+  const double* const coefficients = task.coefficients + state * task.coefficient_stride;
+  for (; at + Vectors * lanes <= count; at += Vectors * lanes) {
+    Real sums[States * Vectors];
 #pragma GCC unroll 8
-    for (int i = 0; i < States * turn; ++i) sums[i] = load(task.start + at + i % turn * lanes);
+    for (int i = 0; i < States * Vectors; ++i)
+      sums[i] = load(task.start + at + i % Vectors * lanes);
     for (std::int64_t term = 0; term < task.terms; ++term) {
 #pragma GCC unroll 8
-      for (int i = 0; i < States * turn; ++i) {
-        sums[i] = fused(load(task.covariates + term * task.stride + at + i % turn * lanes),
-                        real(coefficients[i / turn * task.coefficient_stride + term]), sums[i]);
+      for (int i = 0; i < States * Vectors; ++i) {
+        sums[i] = fused(load(task.covariates + term * task.stride + at + i % Vectors * lanes),
+                        real(coefficients[i / Vectors * task.coefficient_stride + term]), sums[i]);
       }
     }
 #pragma GCC unroll 8
-    for (int i = 0; i < States * turn; ++i) {
-      store(sums[i], task.to + (first + i / turn) * task.stride + at + i % turn * lanes);
+    for (int i = 0; i < States * Vectors; ++i) {
+      store(sums[i], task.to + (state + i / Vectors) * task.stride + at + i % Vectors * lanes);
     }
   }
+  return at;
 }
 
 void predict(const PredictorTask& task, int states, int count) {
-  if (states == Steps::predicted_states)
-    return predict_together<Steps::predicted_states>(task, 0, count);
-  for (int state = 0; state < states; ++state) predict_together<1>(task, state, count);
+  if (states == Steps::predicted_states) {
+    predict_together<Steps::predicted_states, turn>(task, 0, 0, count);
+    return;
+  }
+  for (int state = 0; state < states; ++state) {
+    predict_together<1, turn>(task, state, predict_together<1, 8>(task, state, 0, count), count);
+  }
 }
 
 const Steps* steps_entry() {

@@ -32,16 +32,16 @@ void ThreadTeam::start_helpers() {
   pthread_sigmask(SIG_BLOCK, &all, &before);
   try {
     for (int thread = 1; thread < size_; ++thread)
-      helpers_.emplace_back([this, thread] { help(thread); });
+      helpers_.emplace_back([this, thread, size = size_] { help(thread, size); });
   } catch (const std::system_error&) {
     size_ = static_cast<int>(helpers_.size()) + 1;  // The system allows no more.
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-void ThreadTeam::help(int thread) {
+void ThreadTeam::help(int thread, int size) {
   for (int round = round_; !ending_; round = round_) {
-    take_tasks(thread);
+    if (thread + 1 < size || !leaves_one_) take_tasks(thread);
     wait_for_change(round_, round);
   }
 }

@@ -19,12 +19,14 @@ class ThreadTeam {
   ~ThreadTeam();
 
   [[nodiscard]] int size() const { return size_; }
+  /// While it is set, the last helper takes no tasks.
+  void leave_one_core(bool leave) { leaves_one_ = leave; }
   /// Does each task once, on whichever thread is free. It throws what any of them threw.
   void run(std::int64_t tasks, const Work& work);
 
  private:
   void start_helpers();
-  void help(int thread);
+  void help(int thread, int size);
   void take_tasks(int thread);
 
   int size_;
@@ -34,6 +36,7 @@ class ThreadTeam {
   std::atomic<int> unfinished_ = 0;
   std::atomic<int> round_ = 0;
   std::atomic<bool> ending_ = false;
+  std::atomic<bool> leaves_one_ = false;
   std::int64_t tasks_ = 0;
   std::mutex failure_lock_;
   std::exception_ptr failure_;

@@ -46,11 +46,17 @@ HWY_INLINE Real held_size(Real x, double limit) {
 }
 #endif
 
+HWY_INLINE Real less_1024(Bits field) {
+  return as_real(field | as_bits(real(0x1p52))) - real(0x1p52 + 1024);
+}
+
 HWY_INLINE Real at_most_one(Real x) {
   return select(real(1) < magnitude(x), hn::CopySign(real(1), x), x);
 }
 
 #define PRODSTREAM_LANEWISE HWY_INLINE
+#define PRODSTREAM_SERIES constexpr double
+#define PRODSTREAM_UNROLLED _Pragma("GCC unroll 16")
 #include "models/formula/math/primitives.inl"
 #undef PRODSTREAM_LANEWISE
 
@@ -68,6 +74,13 @@ HWY_INLINE Real less(Real a, Real b) { return truth(a < b); }
 HWY_INLINE Real less_equal(Real a, Real b) { return truth(a <= b); }
 HWY_INLINE Real equal(Real a, Real b) { return truth(a == b); }
 HWY_INLINE Real not_equal(Real a, Real b) { return hn::IfThenZeroElse(a == b, real(1)); }
+HWY_INLINE Real larger(Real a, Real b) {
+#if HWY_TARGET == HWY_AVX3
+  return Real{_mm512_mask_max_pd(a.raw, (a == a).raw, a.raw, b.raw)};
+#else
+  return maximum(a, b);
+#endif
+}
 HWY_INLINE Real either(Real a, Real b) { return hn::Or(a, b); }
 HWY_INLINE Real choose(Real test, Real inside, Real outside, Real limit) {
   return select(is_inside(test, limit), inside, outside);
@@ -91,7 +104,7 @@ HWY_INLINE Real round_down(Real x) { return real(std::floor(x.raw)); }
 HWY_INLINE Real round_down(Real x) { return hn::Floor(x); }
 #endif
 
-// Each of these takes the ordinary way if all its lanes may.
+// Whether all lanes may take a primitive's ordinary way.
 
 HWY_INLINE bool are_ordinary_exponents(Real x) {
   return all(is_inside(x, real(ordinary_exponent)));
@@ -104,23 +117,4 @@ HWY_INLINE bool are_positive_and_normal(Real x) {
   return all(both(real(0x1p-1022) <= x, x < real(HUGE_VAL)));
 #endif
 }
-
-HWY_INLINE Real quick_exp(Real x) {
-  return HWY_LIKELY(are_ordinary_exponents(x)) ? ordinary_exp(x) : exp(x);
-}
-HWY_INLINE Real quick_exp2(Real x) {
-  return HWY_LIKELY(are_ordinary_exponents(x)) ? ordinary_exp2(x) : exp2(x);
-}
-HWY_INLINE Real quick_exp_with_tail(Real x, Real tail) {
-  return HWY_LIKELY(are_ordinary_exponents(x)) ? ordinary_exp_with_tail(x, tail)
-                                               : exp_with_tail(x, tail);
-}
-HWY_INLINE Real quick_log(Real x) {
-  return HWY_LIKELY(are_positive_and_normal(x)) ? ordinary_log(x) : log(x);
-}
-HWY_INLINE Real quick_log1p(Real x) {
-  return HWY_LIKELY(are_positive_and_normal(real(1) + x)) ? ordinary_log1p(x) : log1p(x);
-}
-HWY_INLINE Real quick_log_tail(Real x, Real head) {
-  return HWY_LIKELY(are_positive_and_normal(x)) ? ordinary_log_tail(x, head) : log_tail(x, head);
-}
+HWY_INLINE bool are_ordinary_for_log1p(Real x) { return are_positive_and_normal(real(1) + x); }

@@ -62,23 +62,31 @@ int attribute_of(int device, cudaDeviceAttr attribute) {
   return value;
 }
 
-/// The code is made on another thread, while this one makes the GPU's context.
-std::future<std::string> start_compiling(const GpuProgram& program, int index) {
+struct Codes {
+  std::future<std::string> folds;
+  std::future<std::string> integrals;
+};
+
+/// The code is made on other threads, while this one makes the GPU's context.
+Codes start_compiling(const GpuProgram& program, int index, const std::stop_token& stop) {
   const int count = gpu::count_devices();
   if (index >= count) fail("there is no GPU {}; this process sees {}", index, count);
   const int architecture = 10 * attribute_of(index, cudaDevAttrComputeCapabilityMajor) +
                            attribute_of(index, cudaDevAttrComputeCapabilityMinor);
-  return std::async(std::launch::async, [&program, architecture] {
-    return cached(default_cache_folder(), compilation_key(program.source, architecture), [&] {
-      return compile_for_gpu(program.source, architecture, program.compiler_folders);
+  const auto code_of = [&program, architecture, stop](const std::string& source) {
+    if (source.empty()) return source;
+    return cached(default_cache_folder(), compilation_key(source, architecture), [&] {
+      return compile_for_gpu(source, architecture, program.compiler_folders, stop);
     });
-  });
+  };
+  return {std::async(std::launch::async, code_of, program.source),
+          std::async(std::launch::async, code_of, program.integrals_source)};
 }
 
 /// Make it within a DeviceScope. Each later call has its own.
 class CudaGpu final : public Gpu {
  public:
-  CudaGpu(const GpuProgram& program, int index, std::future<std::string>& code)
+  CudaGpu(const GpuProgram& program, int index, Codes& codes)
       : program_(program),
         index_(index),
         name_(gpu::device_name(index)),
@@ -101,10 +109,12 @@ class CudaGpu final : public Gpu {
     }
     parameters_.reserve(most_states_ * program.parameters + 1);
     load_merge_kernels();
-    const Module& module = module_.emplace(code.get());
+    const Module& module = module_.emplace(codes.folds.get());
     fold_chunks_ = module.kernel("fold_chunks");
     write_terms_ = module.kernel("write_terms");
-    integrate_states_ = module.kernel("integrate_states");
+    if (program.integrals > 0)
+      integrate_states_ =
+          integrals_module_.emplace(codes.integrals.get()).kernel("integrate_states");
     std::size_t free = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total));
@@ -267,6 +277,7 @@ class CudaGpu final : public Gpu {
   std::int64_t most_states_;
   std::int64_t wave_threads_;
   std::optional<Module> module_;
+  std::optional<Module> integrals_module_;
   CUfunction fold_chunks_ = nullptr;
   CUfunction write_terms_ = nullptr;
   CUfunction integrate_states_ = nullptr;
@@ -295,10 +306,10 @@ class CudaGpu final : public Gpu {
 
 }  // namespace
 
-Gpu* prodstream_open_gpu(const GpuProgram& program, int index) {
-  std::future<std::string> code = start_compiling(program, index);
+Gpu* prodstream_open_gpu(const GpuProgram& program, int index, const std::stop_token& stop) {
+  Codes codes = start_compiling(program, index, stop);
   const DeviceScope scope(index);
-  return new CudaGpu(program, index, code);
+  return new CudaGpu(program, index, codes);
 }
 
 }  // namespace prodstream::detail::formula

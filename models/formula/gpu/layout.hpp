@@ -8,7 +8,7 @@
 namespace prodstream::detail::formula {
 
 constexpr int block_threads = 256;
-/// On one multiprocessor. More would leave a formula too few registers.
+/// On one multiprocessor. More leave a formula too few registers, and gain nothing.
 constexpr int resident_blocks = 2;
 constexpr int warp_threads = 32;
 /// Each warp of such a block keeps one integral's panels in shared memory.

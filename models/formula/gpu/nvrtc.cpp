@@ -42,7 +42,7 @@ Function* find_in(void* library, const char* name) {
 }  // namespace
 
 std::string compile_for_gpu(const std::string& source, int architecture,
-                            std::span<const std::string> folders) {
+                            std::span<const std::string> folders, std::stop_token stop) {
   void* const library = load_nvrtc(folders);
   const auto check = [&](nvrtcResult status, const std::string& log = "") {
     if (status != NVRTC_SUCCESS)
@@ -71,6 +71,16 @@ std::string compile_for_gpu(const std::string& source, int architecture,
     check(get(program, bytes.data()));
     return bytes;
   };
+
+  // NVRTC can be stopped from version 12.8 on.
+  using Callback = int(void* payload, void* reserved);
+  if (void* const set_callback = dlsym(library, "nvrtcSetFlowCallback")) {
+    const auto is_stopped = [](void* token, void*) -> int {
+      return static_cast<std::stop_token*>(token)->stop_requested();
+    };
+    check(reinterpret_cast<nvrtcResult (*)(nvrtcProgram, Callback*, void*)>(set_callback)(
+        program, is_stopped, &stop));
+  }
 
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
   std::vector<const char*> options(std::begin(fixed_options), std::end(fixed_options));

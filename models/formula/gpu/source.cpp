@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "models/formula/gpu/statements.hpp"
+#include "models/formula/graph/recording.hpp"
 
 namespace prodstream::detail::formula {
 namespace {
@@ -12,7 +13,12 @@ constexpr int most_fast_cost = 1200;
 
 Layout choose_layout(const Plan& plan, std::int64_t states, std::int64_t rows) {
   const int cost = plan.factor.cost;
-  const int tile = cost <= 64 ? 8 : cost <= 200 ? 4 : 2;
+  // Branches gain nothing from a long tile, and take long to compile.
+  const bool branches = std::ranges::any_of(plan.factor.steps, [&](const Step& step) {
+    return step.branch >= 0 && step.node != Step::opens_branch && step.side == 0 &&
+           plan.graph[step.node].operation == Operation::select;
+  });
+  const int tile = cost > 200 ? 2 : cost > 80 || branches ? 4 : 8;
   const bool regression = plan.coefficients > 0 && cost <= 200;
   const Layout many = regression ? matrix_layout : Layout{1, 1, tile, tile};
   // That layout would leave half of the threads without a state of their own.
@@ -77,6 +83,26 @@ std::string factor_body(const Plan& plan) {
   return statements.text() + assignments(statements, plan.factor);
 }
 
+/// The same plan, in which a side that none of these rows takes is a rare one. A fast path without
+/// it has no branch, and needs fewer registers.
+Plan with_untaken_sides_rare(Plan plan, const Rows& rows) {
+  const Recording recording(plan.graph);
+  Rewriter rewrite([&](Real value) {
+    const Node node = node_of(value);
+    if (node.operation != Operation::select ||
+        node.dependence != (Dependence::row | Dependence::state))
+      return value;
+    const std::size_t plane = place_in(plan.planes, node.operands[0]);
+    if (plane == plan.planes.size()) return value;
+    const std::vector<Real> operands = operands_of(value);
+    const std::int64_t noes = std::count(rows.planes[plane], rows.planes[plane] + rows.count, 0);
+    if (noes == rows.count) return usually(operands[0], 1, operands[2], operands[1]);
+    return noes == 0 ? usually((operands[0] == 0).truth, 1, operands[1], operands[2]) : value;
+  });
+  for (NodeId& output : plan.factor.outputs) output = id_of(rewrite(value_of(output)));
+  return plan;
+}
+
 std::string tile_body(const Plan& plan) {
   const Program program = schedule(
       plan.graph, plan.factor.outputs, [&](NodeId id) { return plan.role_in_factor(id); },
@@ -128,7 +154,7 @@ constexpr bool has_fast_path = {has_fast_path};
 constexpr int parameter_count = {parameters}, coefficients = {coefficients}, planes = {planes};
 constexpr int integral_count = {integrals}, state_values = {state_values};
 constexpr int factor_values = {factor_values};
-using Folds = FoldList<{folds}>;
+{polynomials}using Folds = FoldList<{folds}>;
 template <class Integrate>
 __forceinline__ void compute_integrals(const double* parameters, double* integrals,
                                        Integrate integrate) {{
@@ -151,10 +177,10 @@ __forceinline__ void compute_tile(const double (*states)[state_values], const do
 
 }  // namespace
 
-GpuProgram write_gpu_program(const Plan& plan, std::int64_t states, std::int64_t rows) {
+GpuProgram write_gpu_program(const Plan& plan, std::int64_t states, const Rows& rows) {
   GpuProgram program{.parameters = plan.parameters,
                      .integrals = static_cast<int>(plan.integrals.size()),
-                     .layout = choose_layout(plan, states, rows),
+                     .layout = choose_layout(plan, states, rows.count),
                      .group_rows = 32};
   for (const Plan::Output& output : plan.outputs) {
     program.ops.push_back(output.op);
@@ -164,9 +190,8 @@ GpuProgram write_gpu_program(const Plan& plan, std::int64_t states, std::int64_t
   const Layout& layout = program.layout;
   const int cost = plan.factor.cost;
   const bool fast = cost <= most_fast_cost;
-  const int unrolled = cost > 40 || layout.thread_states > 1 ? 1
-                       : plan.outputs[0].base != Base::none  ? 4
-                                                             : 2;
+  const bool long_groups = plan.outputs[0].base != Base::none && layout.thread_states == 1;
+  const int unrolled = cost > 40 || layout == matrix_layout ? 1 : long_groups ? 4 : 2;
   using fmt::arg;
   program.source = fmt::format(
       fmt::runtime(frame), arg("lanes", layout.lanes), arg("thread_states", layout.thread_states),
@@ -175,9 +200,13 @@ GpuProgram write_gpu_program(const Plan& plan, std::int64_t states, std::int64_t
       arg("parameters", plan.parameters), arg("coefficients", plan.coefficients),
       arg("planes", plan.planes.size()), arg("integrals", program.integrals),
       arg("state_values", plan.state.outputs.size()),
-      arg("factor_values", plan.factor.outputs.size()), arg("folds", fold_types(plan)),
+      arg("factor_values", plan.factor.outputs.size()),
+      arg("polynomials", declare_polynomials(plan.graph)), arg("folds", fold_types(plan)),
       arg("integrals_body", integrals_body(plan)), arg("state_body", state_body(plan, plan.state)),
-      arg("factor_body", factor_body(plan)), arg("tile_body", fast ? tile_body(plan) : ""));
+      arg("factor_body", factor_body(plan)),
+      arg("tile_body", fast ? tile_body(with_untaken_sides_rare(plan, rows)) : ""));
+  if (program.integrals > 0)
+    program.integrals_source = "#define PRODSTREAM_INTEGRALS\n" + program.source;
   return program;
 }
 

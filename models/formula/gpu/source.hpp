@@ -5,7 +5,8 @@
 
 namespace prodstream::detail::formula {
 
-/// Writes a plan as CUDA, for calls of about so many states on so many rows. It needs no CUDA.
-GpuProgram write_gpu_program(const Plan& plan, std::int64_t states, std::int64_t rows);
+/// Writes a plan as CUDA, for calls of about so many states on rows like these. The code is right
+/// for any others too. Writing it needs no CUDA.
+GpuProgram write_gpu_program(const Plan& plan, std::int64_t states, const Rows& rows);
 
 }  // namespace prodstream::detail::formula

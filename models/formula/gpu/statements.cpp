@@ -15,6 +15,13 @@ std::string literal(double value) {
   return fmt::format("scalar::as_real({:#x}ULL)", std::bit_cast<std::uint64_t>(value));
 }
 
+std::string terms_of(const Graph& graph, const Node& polynomial) {
+  std::string text;
+  for (const NodeId term : polynomial.operands | std::views::drop(1))
+    text += literal(graph[term].number) + ", ";
+  return text;
+}
+
 /// The operations for which a GPU has a quicker way on ordinary numbers.
 bool has_fast_way(const Graph& graph, const Node& node) {
   using enum Operation;
@@ -25,6 +32,18 @@ bool has_fast_way(const Graph& graph, const Node& node) {
 }
 
 }  // namespace
+
+std::string declare_polynomials(const Graph& graph) {
+  std::set<std::string> all;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].operation == Operation::polynomial) all.insert(terms_of(graph, graph[id]));
+  }
+  std::string text;
+  for (const std::string& terms : all)
+    text += fmt::format("PRODSTREAM_SERIES terms{}[] = {{{}}};\n", std::hash<std::string>()(terms),
+                        terms);
+  return text;
+}
 
 Statements Statements::full_range(const Graph& graph, const Program& program, const Input& input) {
   Statements statements(graph, program, false);
@@ -51,7 +70,8 @@ std::string Statements::value(NodeId id) const {
 
 std::string Statements::is_inside(NodeId test, double limit) const {
   // Only a select has this limit, and its test is 1 or 0.
-  if (limit == 0.5) return fmt::format("!math::holds({})", value(test));
+  if (limit == 0.5 && inputs_.contains(test)) return fmt::format("!math::holds({})", value(test));
+  if (limit == 0.5) return fmt::format("({} == 0)", value(test));
   return fmt::format("(fabs({}) < {})", value(test), literal(limit));
 }
 
@@ -65,6 +85,10 @@ std::string Statements::expression(NodeId id) const {
     if (checked_later_.contains(choice->test)) return value(choice->inside);
     return fmt::format("fast::usually({}, {}, {}, out_of_range)", value(choice->test),
                        literal(std::min(choice->limit, 0x1p1000)), value(choice->inside));
+  }
+  if (node.operation == Operation::polynomial) {
+    return fmt::format("math::horner({}, terms{})", value(node.operands[0]),
+                       std::hash<std::string>()(terms_of(graph_, node)));
   }
   std::string operands;
   for (const NodeId operand : node.operands)
@@ -114,19 +138,20 @@ bool Statements::add_to_open_side(const Step& step) {
   if (step.branch < 0 || step.side != 0 || open_side_ == 0 ||
       Branch::of_side(open_side_) != step.branch)
     return false;
-  const Choice choice = choice_of(graph_, step.node).value();
+  const std::optional<Choice> choice = choice_of(graph_, step.node);
+  if (!choice) return false;
   const bool inside = open_side_ == Branch::inside(step.branch);
   body_ += fmt::format("{}{} = {};\n", fast_ ? "PRODSTREAM_EACH " : "", value(step.node),
-                       value(inside ? choice.outside : choice.inside));
+                       value(inside ? choice->outside : choice->inside));
   add(open_side_,
-      fmt::format("{} = {}; ", value(step.node), value(inside ? choice.inside : choice.outside)));
+      fmt::format("{} = {}; ", value(step.node), value(inside ? choice->inside : choice->outside)));
   return true;
 }
 
 void Statements::write(const Input& input) {
   const std::string_view extent = fast_ ? "[layout.tile]" : "";
-  std::set<NodeId> inputs(program_.varying.begin(), program_.varying.end());
-  inputs.insert(program_.uniform.begin(), program_.uniform.end());
+  inputs_.insert(program_.varying.begin(), program_.varying.end());
+  inputs_.insert(program_.uniform.begin(), program_.uniform.end());
   for (const Step& step : program_.steps) {
     if (step.node == Step::opens_branch) {
       text_ += fmt::format("bool s{0}{2} = {{}}, s{1}{2} = {{}};\n", Branch::inside(step.branch),
@@ -137,8 +162,9 @@ void Statements::write(const Input& input) {
       numbers_[step.node] = number;
       text_ += fmt::format("double v{}{} = {{}};\n", number, extent);
       if (add_to_open_side(step)) continue;
-      add(step.side, fmt::format("{} = {}; ", value(step.node),
-                                 inputs.contains(step.node) ? input(step) : expression(step.node)));
+      add(step.side,
+          fmt::format("{} = {}; ", value(step.node),
+                      inputs_.contains(step.node) ? input(step) : expression(step.node)));
     }
   }
   close_loop();

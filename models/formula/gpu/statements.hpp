@@ -6,6 +6,9 @@
 
 namespace prodstream::detail::formula {
 
+/// The arrays of coefficients that any statements of this graph refer to.
+std::string declare_polynomials(const Graph& graph);
+
 /// Writes a program as statements of CUDA, on one value or on a tile of them.
 class Statements {
  public:
@@ -42,6 +45,7 @@ class Statements {
   const Program& program_;
   bool fast_;
   std::set<NodeId> checked_later_;
+  std::set<NodeId> inputs_;
   /// Values are numbered in the order of the steps, so equal formulas have equal text.
   std::map<NodeId, int> numbers_;
   std::string text_;

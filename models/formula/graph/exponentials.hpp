@@ -3,60 +3,12 @@
 // Keeps a density's exponentials as exponents, so that it neither underflows nor takes more
 // exponentials than it must. A sum of two takes one, and a single one takes none.
 
-#include "models/formula/graph/recording.hpp"
+#include "models/formula/graph/exponent_splitter.hpp"
 
 namespace prodstream::detail::formula {
 
-/// mantissa * e^exponent.
-struct Exponential {
-  Real mantissa = 1;
-  Real exponent = 0;
-};
-
-/// Splits expressions into that form, in one of two ways.
-class ExponentSplitter {
- public:
-  enum class Way : std::uint8_t {
-    /// It takes reciprocals of a state's values, and takes coefficients and the bases of powers to
-    /// be positive. Where that does not hold, the exponent is NaN.
-    fast,
-    general,
-  };
-
-  explicit ExponentSplitter(Way way) : way_(way) {}
-
-  /// Whether splitting would find an exponential.
-  bool holds_exponential(Real value);
-  Exponential split(Real value);
-  /// The same with the state's coefficient in the exponent, if the way allows it.
-  Exponential split_for_log(Real value);
-
- private:
-  /// coefficient * mantissa * e^(exponent + offset). Coefficient and offset are a state's.
-  struct Form {
-    Real coefficient = 1;
-    Real mantissa = 1;
-    Real exponent = 0;
-    Real offset = 0;
-    bool positive = true;  ///< Whether the mantissa is known to be.
-  };
-  /// A node, and whether it is a term of a sum, or part of one.
-  using Place = std::pair<NodeId, bool>;
-
-  Form form_of(Real value);
-  std::vector<Place> parts_of(Place place);
-  Form combine(Place place, const std::vector<Form>& parts);
-  [[nodiscard]] Form power_of(Real value) const;
-  [[nodiscard]] static Form aligned(const Form& form, bool fast);
-  [[nodiscard]] static Form sum_of(const Form& a, const Form& b, bool fast);
-  [[nodiscard]] bool is_fast_for(Real value) const;
-
-  Way way_;
-  std::vector<bool> holds_;  ///< For each node so far.
-  std::map<Place, Form> forms_;
-};
-
-/// Both ways together: the fast one, and the general one for the rows where that fails.
+/// The splitter's two ways together: the fast one, and the general one for the rows where that
+/// fails.
 class Exponentials {
  public:
   Exponential split(Real factor);
@@ -67,6 +19,7 @@ class Exponentials {
 
  private:
   Real safe_log(Real density);
+  std::optional<Real> log_of_other_share(Real share, Real as_written);
 
   ExponentSplitter fast_{ExponentSplitter::Way::fast};
   ExponentSplitter general_{ExponentSplitter::Way::general};

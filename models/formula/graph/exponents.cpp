@@ -83,4 +83,13 @@ Real plus(Real a, Real b) { return is_constant(a, 0) ? b : is_constant(b, 0) ? a
 
 Real shortened_exponent(Real exponent, Real offset) { return add_term(1, exponent, offset, 0); }
 
+std::optional<Real> shortened_square(Real value) {
+  Term term;
+  term.multiply(value, 0);
+  const std::vector<Real>& factors = term.factors;
+  if (term.scales < 2 || factors.size() != 2 || id_of(factors[0]) != id_of(factors[1]))
+    return std::nullopt;
+  return select(term.scale > 0, term.checked_scale(), NAN) * factors[0] * factors[0];
+}
+
 }  // namespace prodstream::detail::formula

@@ -12,4 +12,8 @@ Real plus(Real a, Real b);
 /// result is NaN for a state whose factors come near the ends of the range.
 Real shortened_exponent(Real exponent, Real offset);
 
+/// The same for a square times a state's factors, as in (x / scale)^2 / degrees, if `value` is one.
+/// The result is also NaN unless those factors are positive, so that nothing that follows cancels.
+std::optional<Real> shortened_square(Real value);
+
 }  // namespace prodstream::detail::formula

@@ -93,50 +93,53 @@ Real define_expit(Real x) {
   return select(x < 0, odds, 1) / (1 + odds);
 }
 
-/// From here on, the gamma function's asymptotic series serve. Smaller arguments go to [1, 2).
-constexpr int asymptotic = 8;
+/// gammaln(x) for an x that is not negative, and a logarithm that is finite only for a positive x.
+struct PositiveGammaln {
+  Real value;
+  Real logarithm;
+};
 
-/// For an x that is not negative.
-Real positive_gammaln(Real x) {
+PositiveGammaln positive_gammaln(Real x) {
+  constexpr double asymptotic = 4;  // Smaller arguments are taken to the range from 1 to 2.
   const Real fraction = x - floor(x);
   const Real series = polynomial(
-      fraction - 0.5,
-      {0x1.eeb95b094c191p-2,  -0x1.2aed059bd608ap-3,  0x1.01af62a2929cp-4,   -0x1.007aa83cee1acp-5,
-       0x1.133423527f1f2p-6,  -0x1.34dbda14971e2p-7,  0x1.64f0664c4f943p-8,  -0x1.a5035232a7d25p-9,
-       0x1.f814bab49d011p-10, -0x1.313e8a3ddad6fp-10, 0x1.750a7900f071ep-11, -0x1.cb44dee9fac0p-12,
-       0x1.1c7e3a261c9ebp-12, -0x1.623f109df00eep-13, 0x1.b9e43433855c2p-14, -0x1.156abea920aefp-14,
-       0x1.68f13e0fbb796p-15, -0x1.c85e4bc95846cp-16, 0x1.ba730a9784e07p-17, -0x1.18598e23bb974p-17,
-       0x1.9759e019683dp-17,  -0x1.0467902760469p-17});
-  Real product = select(x < 1, x, 1);
-  for (int step = 1; step < asymptotic - 1; ++step) product *= select(x > step + 1, x - step, 1);
+      fraction - 0.5, {0x1.eeb95b094c191p-2,   -0x1.2aed059bd608ap-3,  0x1.01af62a292e9ep-4,
+                       -0x1.007aa83cee7e5p-5,  0x1.13342351dde0fp-6,   -0x1.34dbda13c8fap-7,
+                       0x1.64f066cdbffap-8,    -0x1.a50352d82388ep-9,  0x1.f81485f78bbdp-10,
+                       -0x1.313e688773355p-10, 0x1.7510a4178474dp-11,  -0x1.cb4cc1c288e9ep-12,
+                       0x1.1c0dd4afb9573p-12,  -0x1.61af5dcde0802p-13, 0x1.c3ca9686347cfp-14,
+                       -0x1.1bbedb9aeb43dp-14, 0x1.25823abba02b4p-15,  -0x1.72274bc432ce1p-16,
+                       0x1.db79b9599b3a6p-16,  -0x1.2eb5136d557dbp-16});
+  const Real product = select(x < 1, x, select(x < 2, 1, select(x < 3, x - 1, (x - 1) * (x - 2))));
   const Real logarithm = log(select(x < asymptotic, product, x));
   const Real small = fma(fraction * (fraction - 1), series, select(x < 1, -logarithm, logarithm));
 
   const Real inverse = 1 / x;
   const Real stirling = polynomial(
-      inverse * inverse, {0x1.5555555555553p-4, -0x1.6c16c16bb630dp-9, 0x1.a019fd3406f01p-11,
-                          -0x1.380ebd7243e93p-11, 0x1.b6fa4852c5f7p-11, -0x1.b1382377d788ap-10});
+      inverse * inverse, {0x1.5555555555554p-4, -0x1.6c16c16bf4e1bp-9, 0x1.a01a00bb36929p-11,
+                          -0x1.3812ea7eb958p-11, 0x1.b91f53740ffa9p-11, -0x1.f1c79e262d9c7p-10,
+                          0x1.7eea6cb5cf2c5p-8, -0x1.2f97cab902121p-6, 0x1.2e0485e82bd2bp-5});
   constexpr double log_root_two_pi_less_a_half = 0x1.acfe390c97d69p-2;
   const Real large =
       fma(x - 0.5, logarithm - 1, fma(inverse, stirling, log_root_two_pi_less_a_half));
-  return select(x < asymptotic, small, large);
+  return {select(x < asymptotic, small, large), logarithm};
 }
 
 /// pi times how far x lies from the nearest whole number, with a sign.
 Real angle_of_fraction(Real x) { return pi * select(abs(x) < 0x1p52, x - floor(x + 0.5), 0); }
 
-/// A test for usually(), whose size is below 1 exactly if x is positive.
-Real unless_positive(Real x) { return (!(x > 0)).truth; }
-
 Real define_gammaln(Real x) {
   const Real size = 0 - x;
-  const Real reflected = log(pi / abs(sin(angle_of_fraction(x)) * size)) - positive_gammaln(size);
+  const Real reflected =
+      log(pi / abs(sin(angle_of_fraction(x)) * size)) - positive_gammaln(size).value;
   const Real rare = select(x == floor(x), HUGE_VAL, select(size < 0x1p-60, -log(size), reflected));
-  return usually(unless_positive(x), 1, positive_gammaln(x), rare);
+  const auto [value, logarithm] = positive_gammaln(x);
+  return usually(logarithm, HUGE_VAL, value, rare);
 }
 
 /// For an x that is not negative.
 Real positive_digamma(Real x) {
+  constexpr int asymptotic = 8;  // Smaller arguments are taken to the range from 1 to 2.
   const Real fraction = x - floor(x);
   const Real from_zero = (fraction - 0x1.d8b618d5af8fep-2) + 0x1.1e563779a1f5bp-56;
   Real steps = select(x < 1, -1 / x, 0);
@@ -166,7 +169,7 @@ Real define_digamma(Real x) {
   const Real angle = angle_of_fraction(x);
   const Real reflected = positive_digamma(1 - x) - pi * cos(angle) / sin(angle);
   const Real rare = select(abs(x) < 0x1p-60, -1 / x, select(x == floor(x), NAN, reflected));
-  return usually(unless_positive(x), 1, positive_digamma(x), rare);
+  return usually((!(x > 0)).truth, 1, positive_digamma(x), rare);
 }
 
 }  // namespace

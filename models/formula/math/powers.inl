@@ -46,37 +46,38 @@ struct BinaryPower {
   Real fine;
   Accumulator fraction;
 
-  /// The term's size is below 2^51.
-  PRODSTREAM_LANEWISE void add(Real term) {
-    const Real whole = (term + fraction.hi + real(whole_offset)) - real(whole_offset);
-    const Accumulator rest = two_sum(term, real(0) - whole);
-    const Accumulator sum = two_sum(fraction.hi, rest.hi);
+  /// Moves the whole part of a term below 2^51 to `fine`, and returns the rest.
+  PRODSTREAM_LANEWISE Real take_whole(Real term) {
+    const Real whole = (term + real(whole_offset)) - real(whole_offset);
     fine = fine + whole;
-    fraction = two_sum(sum.hi, sum.lo + rest.lo + fraction.lo);
+    return term - whole;
   }
-  PRODSTREAM_LANEWISE void add_product(Real a, Real b) {
-    const Accumulator product = two_product(a, b);
-    add(product.hi);
-    add(product.lo);
-  }
+  PRODSTREAM_LANEWISE void add(Real term) { Sum::step(fraction, term); }
 };
 
-/// (high + low + fraction) * log2(base), to 2^-98. The first two are whole numbers: `low` is below
+/// (high + low + fraction) * log2(base), to 2^-97. The first two are whole numbers: `low` is below
 /// 2^31, and `high` a multiple of that.
 PRODSTREAM_LANEWISE BinaryPower in_base_two(formula::Base base, Real high, Real low,
                                             Real fraction) {
   if (base != formula::Base::e) return {high, low, {fraction, real(0), bits(0)}};
-  const Real head = real(0x1.71547652b82fep+0);
-  const Accumulator largest = two_product(high, head);
-  const Real coarse = (largest.hi + real(0x1.8p83)) - real(0x1.8p83);
-  BinaryPower power{coarse, real(0), {real(0), real(0), bits(0)}};
-  power.add(largest.hi - coarse);
-  power.add(largest.lo);
-  power.add_product(low, head);
-  power.add_product(fraction, head);
-  power.add_product(high, real(0x1.777d0ffda0d24p-56));
-  power.add_product(low, real(0x1.777d0ffda0d24p-56));
-  power.add(fraction * real(0x1.777d0ffda0d24p-56));
-  power.add((high + low) * real(-0x1.60bb8a5442ab9p-110));
+  // log2(e), in three parts.
+  const Real first = real(0x1.71547652b82fep+0);
+  const Real second = real(0x1.777d0ffda0d24p-56);
+  const Real third = real(-0x1.60bb8a5442ab9p-110);
+  const Accumulator high_first = two_product(high, first);
+  const Accumulator high_second = two_product(high, second);
+  const Accumulator low_first = two_product(low, first);
+  const Accumulator low_second = two_product(low, second);
+  BinaryPower power{(high_first.hi + real(0x1.8p83)) - real(0x1.8p83), real(0),
+                    two_product(fraction, first)};
+  power.add(power.take_whole(high_first.hi - power.coarse));
+  power.add(power.take_whole(high_first.lo));
+  power.add(power.take_whole(high_second.hi));
+  power.add(power.take_whole(low_first.hi));
+  power.add(low_first.lo);
+  power.add(low_second.hi);
+  const Real least =
+      fused(high + low, third, fused(fraction, second, low_second.lo)) + high_second.lo;
+  power.fraction = two_sum(power.take_whole(power.fraction.hi), power.fraction.lo + least);
   return power;
 }

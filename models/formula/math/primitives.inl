@@ -3,9 +3,12 @@
 // quicker. The polynomials are minimax fits.
 //
 // Include this inside a namespace that has what arithmetic.inl asks for, the tables, and:
+//   PRODSTREAM_SERIES           declares a long array of coefficients
+//   PRODSTREAM_UNROLLED         unrolls the next loop
 //   look_up(table, index)       the entry that the low four bits name
 //   root_power(power, shifted)  2^power if that is normal, where `shifted` is power + root_offset
 //   held_size(x, limit)         abs(x) if it is below the limit, and else from there to limit + 1
+//   less_1024(field)            a number of 12 bits, less 1024
 //   at_most_one(x)              x with its size held to 1, which it passes by a few last places
 
 /// The ordinary exponentials take sizes below this.
@@ -16,14 +19,13 @@ constexpr double rounding_offset = 0x1.8p52;
 /// The same for a multiple of 1/256.
 constexpr double root_offset = rounding_offset / root_count;
 
-/// constant + x * (first + x * (second + ...)).
-template <class... Higher>
-PRODSTREAM_LANEWISE Real horner([[maybe_unused]] Real x, double constant, Higher... higher) {
-  if constexpr (sizeof...(higher) == 0) {
-    return real(constant);
-  } else {
-    return fused(horner(x, higher...), x, real(constant));
-  }
+/// The coefficients begin with the constant one.
+template <int Count>
+PRODSTREAM_LANEWISE Real horner(Real x, const double (&coefficients)[Count]) {
+  Real sum = real(coefficients[Count - 1]);
+  PRODSTREAM_UNROLLED
+  for (int order = Count - 2; order >= 0; --order) sum = fused(sum, x, real(coefficients[order]));
+  return sum;
 }
 
 // NaN if either is; of two zeros, the second.
@@ -61,7 +63,8 @@ struct Growth {
 
 /// (e^rest - 1) / rest, for a rest of at most ln(2) / 512.
 PRODSTREAM_LANEWISE Real growth_rate(Real rest) {
-  return horner(rest, 1, 0.5, 0x1.5555571de4f61p-3, 0x1.55555p-5);
+  constexpr double terms[] = {1, 0.5, 0x1.5555571de4f61p-3, 0x1.55555p-5};
+  return horner(rest, terms);
 }
 
 /// Of e^(x + tail). A tail of -0 costs nothing.
@@ -76,9 +79,9 @@ PRODSTREAM_LANEWISE Growth growth_of_two(Real x) {
   const Real shifted = x + real(root_offset);
   const Real power = shifted - real(root_offset);
   const Real rest = x - power;
-  return {power, shifted,
-          rest * horner(rest, 0x1.62e42fefa39b9p-1, 0x1.ebfbdff82c58fp-3, 0x1.c6b090da1e082p-5,
-                        0x1.3b2abp-7)};
+  constexpr double terms[] = {0x1.62e42fefa39b9p-1, 0x1.ebfbdff82c58fp-3, 0x1.c6b090da1e082p-5,
+                              0x1.3b2abp-7};
+  return {power, shifted, rest * horner(rest, terms)};
 }
 
 /// Holds an exponent to a range whose ends give 0 and inf. NaN stays.
@@ -111,6 +114,14 @@ PRODSTREAM_LANEWISE Real one_plus_decay(Real a, Real b) {
   return fused(root_power(power, shifted), fused(rest, growth_rate(rest), real(1)), real(1));
 }
 
+PRODSTREAM_SERIES log_terms[] = {
+    -0x1.fffffffffffbfp-2, 0x1.55555555546fdp-2, -0x1.00000000db961p-2, 0x1.999999c86f7e7p-3,
+    -0x1.55553d90acd6ap-3, 0x1.2490ec25d81d2p-3, -0x1.0078deefffcc9p-3, 0x1.cd7ef29367ea1p-4};
+PRODSTREAM_SERIES log_tail_terms[] = {
+    0x1.5555555555556p-2,  -0x1.ffffffffffe7fp-3, 0x1.9999999993796p-3,
+    -0x1.5555555825afcp-3, 0x1.24924979ad226p-3,  -0x1.ffffc78a34fc8p-4,
+    0x1.c718ea4b12361p-4,  -0x1.9a82c034087d2p-4, 0x1.7afa0d7bae4fcp-4};
+
 /// log(x) = head + tail + (log(1 + rest) - rest), where 1 + rest = x * inverse / 2^(binade - 1024).
 struct LogParts {
   Real head;
@@ -120,9 +131,7 @@ struct LogParts {
   Bits binade;
 
   [[nodiscard]] PRODSTREAM_LANEWISE Real sum() const {
-    const Real series = horner(rest, -0x1.fffffffffffbfp-2, 0x1.55555555546fdp-2,
-                               -0x1.00000000db961p-2, 0x1.999999c86f7e7p-3, -0x1.55553d90acd6ap-3,
-                               0x1.2490ec25d81d2p-3, -0x1.0078deefffcc9p-3, 0x1.cd7ef29367ea1p-4);
+    const Real series = horner(rest, log_terms);
     return head + fused(rest * rest, series, tail);
   }
 
@@ -130,10 +139,7 @@ struct LogParts {
   [[nodiscard]] PRODSTREAM_LANEWISE Real beyond(Real rounded) const {
     const Accumulator second = two_product(rest * real(-0.5), rest);
     const Real both = head + second.hi;
-    const Real series =
-        horner(rest, 0x1.5555555555556p-2, -0x1.ffffffffffe7fp-3, 0x1.9999999993796p-3,
-               -0x1.5555555825afcp-3, 0x1.24924979ad226p-3, -0x1.ffffc78a34fc8p-4,
-               0x1.c718ea4b12361p-4, -0x1.9a82c034087d2p-4, 0x1.7afa0d7bae4fcp-4);
+    const Real series = horner(rest, log_tail_terms);
     const Real lost = (head - both) + second.hi + second.lo;
     return (both - rounded) + fused(rest * rest * rest, series, tail + lost);
   }
@@ -141,11 +147,12 @@ struct LogParts {
   /// For parts of 1 + x: what that sum lost adds lost / (1 + x).
   [[nodiscard]] PRODSTREAM_LANEWISE Real sum_for_one_plus(Real x) const {
     const Real lost = x - ((real(1) + x) - real(1));
-    // The 4 keeps the largest binade's reciprocal a normal number.
-    const Real share = lost * as_real(shift_left<52>(bits(1023 + 1024 + 2) - binade)) * inverse;
+    // The 4 keeps the largest binade's reciprocal from wrapping around.
+    const Real share = lost * as_real(as_bits(inverse) + shift_left<52>(bits(1024 + 2) - binade));
     LogParts parts = *this;
     parts.tail = fused(share, fused(rest, real(-0.25), real(0.25)), tail);
-    return select(x == real(0), x, parts.sum());
+    // The logarithm has the sign of x, which matters for -0.
+    return as_real(as_bits(parts.sum()) | (as_bits(x) & as_bits(real(-0.0))));
   }
 };
 
@@ -155,7 +162,7 @@ PRODSTREAM_LANEWISE LogParts log_parts(Real x, Real shift) {
   const Bits interval = shift_right<48>(moved);
   const Bits binade = shift_right<52>(moved);
   const Real mantissa = as_real((moved & bits(~std::uint64_t{0} >> 12)) + bits(log_origin));
-  const Real power = as_real(binade | as_bits(real(0x1p52))) - (real(0x1p52 + 1024) + shift);
+  const Real power = less_1024(binade) - shift;
   const Real inverse = look_up(log_inverses, interval);
   // Neither of these two rounds.
   const Real rest = fused(mantissa, inverse, real(-1));
@@ -189,15 +196,17 @@ PRODSTREAM_LANEWISE Real ordinary_log1p(Real x) {
 }
 PRODSTREAM_LANEWISE Real log1p(Real x) { return with_special_logs(real(1) + x, ordinary_log1p(x)); }
 
+PRODSTREAM_SERIES sin_terms[] = {
+    -0x1.5555555555555p-3, 0x1.1111111111103p-7,  -0x1.a01a01a018352p-13, 0x1.71de3a5408fccp-19,
+    -0x1.ae645571c436p-26, 0x1.6123f229d8ca4p-33, -0x1.ae4c7dd5bc7ebp-41, 0x1.89114398b4e96p-49};
+
 /// sin(x - turns * pi), negated if the last bit of `parity` is set. That angle is at most pi / 2.
 PRODSTREAM_LANEWISE Real reduced_sin(Real x, Real turns, Real parity) {
   Real angle = fused(turns, real(-0x1.921fb54442d18p+1), x);
   angle = fused(turns, real(-0x1.1a62633145c06p-53), angle);
   angle = fused(turns, real(-0x1.c1cd129024e08p-106), angle);
   const Real square = angle * angle;
-  const Real series = horner(square, -0x1.5555555555555p-3, 0x1.1111111111103p-7,
-                             -0x1.a01a01a018352p-13, 0x1.71de3a5408fccp-19, -0x1.ae645571c436p-26,
-                             0x1.6123f229d8ca4p-33, -0x1.ae4c7dd5bc7ebp-41, 0x1.89114398b4e96p-49);
+  const Real series = horner(square, sin_terms);
   // Adding 0 makes sin(-0) come out as -0.
   const Real sine = at_most_one(fused(fused(angle, square, real(0)), series, angle));
   return as_real(as_bits(sine) ^ shift_left<63>(as_bits(parity)));

@@ -5,6 +5,13 @@
 
 #include "common/number/scalar.hpp"
 
+/// NVRTC would take several times as long over these loops if it unrolled them.
+#ifdef __CUDACC__
+#define PRODSTREAM_ROLLED _Pragma("unroll 1")
+#else
+#define PRODSTREAM_ROLLED
+#endif
+
 namespace prodstream::detail::formula {
 
 constexpr int panel_points = 32;
@@ -34,6 +41,7 @@ struct PointWeights {
       return 2 * steps < order ? values[steps] : -values[order - steps];
     };
     double sum = 1;
+    PRODSTREAM_ROLLED
     for (int k = 1; 2 * k < order; ++k) sum -= 2 * cosine(2 * k * point) / (4 * k * k - 1);
     const double share = (point == 0 || point == order ? 1.0 : 2.0) / order;
     return {-cosine(point), share * sum, share * cosine(order * point),
@@ -45,8 +53,8 @@ struct Panel {
   double low;
   double high;
   double value = 0;
-  double size = 0;  ///< The integral of the absolute value.
-  double error = 0;
+  double size = 0;    ///< The integral of the absolute value.
+  double error = -1;  ///< Negative until it is measured.
 
   /// The two ends are moved in a little, so that a step or a pole may stand there.
   [[nodiscard]] PRODSTREAM_ANYWHERE double point(double place) const {
@@ -76,46 +84,54 @@ struct Quadrature {
 };
 
 /// Cuts the range at its points, and evenly between them. Returns the count of panels.
-template <class Measure>
-PRODSTREAM_ANYWHERE int measure_first_panels(double low, double high, const double* points,
-                                             int point_count, Measure& measure) {
+template <class Store>
+PRODSTREAM_ANYWHERE int cut_range(double low, double high, const double* points, int point_count,
+                                  Store& store) {
   int count = 0;
   for (double start = low; start < high;) {
     double end = high;
+    PRODSTREAM_ROLLED
     for (int index = 0; index < point_count; ++index) {
       if (points[index] > start && points[index] < end) end = points[index];
     }
     const int parts = 1 + static_cast<int>((end - start) / (high - low) * (first_panels - 0.01));
     const double width = (end - start) / parts;
+    PRODSTREAM_ROLLED
     for (int part = 0; part < parts; ++part) {
-      measure(count++, start + width * part, part + 1 < parts ? start + width * (part + 1) : end);
+      store(count++,
+            Panel{start + width * part, part + 1 < parts ? start + width * (part + 1) : end});
     }
     start = end;
   }
   return count;
 }
 
-/// `ends` holds the two limits, and then the points. measure(index, low, high) fills one of
-/// `panels`, of which there are most_panels.
-template <class Measure>
+/// `ends` holds the two limits, and then the points. measure(panel) calls the panel's take_sums().
+/// store(index, panel) writes to `panels`, of which there are most_panels.
+template <class Measure, class Store>
 PRODSTREAM_ANYWHERE Quadrature integrate(const double* ends, int end_count, const Panel* panels,
-                                         Measure measure) {
+                                         Measure measure, Store store) {
   const double nan = __builtin_nan("");
   const double range = ends[1] - ends[0];
-  if (!scalar::is_finite(range)) return {nan, range != range};
-  int count = measure_first_panels(ends[range < 0 ? 1 : 0], ends[range < 0 ? 0 : 1], ends + 2,
-                                   end_count - 2, measure);
+  if (!scalar::is_finite(range)) return {nan, std::isnan(range)};
+  int count =
+      cut_range(ends[range < 0 ? 1 : 0], ends[range < 0 ? 0 : 1], ends + 2, end_count - 2, store);
   for (;;) {
-    Panel total{0, 0};
+    Panel total{0, 0, 0, 0, 0};
     double worst = 0;
+    PRODSTREAM_ROLLED
     for (int index = 0; index < count; ++index) {
-      const Panel& panel = panels[index];
+      Panel panel = panels[index];
+      if (panel.error < 0) {
+        measure(panel);
+        store(index, panel);
+      }
       total.value += panel.value;
       total.size += panel.size;
       total.error += panel.error;
       if (panel.error > worst && panel.may_be_halved()) worst = panel.error;
     }
-    if (!scalar::is_finite(total.size)) return {nan, total.size != total.size};
+    if (!scalar::is_finite(total.size)) return {nan, std::isnan(total.size)};
     const double value = range < 0 ? -total.value : total.value;
     // The margin is for an estimate that is too low by chance.
     if (total.error <= 1e-12 * total.size) return {value, true};
@@ -123,12 +139,13 @@ PRODSTREAM_ANYWHERE Quadrature integrate(const double* ends, int end_count, cons
       const bool close = total.error <= 5e-11 * total.size;
       return {close ? value : nan, close};
     }
+    PRODSTREAM_ROLLED
     for (int index = 0, known = count; index < known && count < most_panels; ++index) {
       const Panel panel = panels[index];
       if (16 * panel.error < worst || !panel.may_be_halved()) continue;
       const double middle = panel.point(0);
-      measure(index, panel.low, middle);
-      measure(count++, middle, panel.high);
+      store(index, Panel{panel.low, middle});
+      store(count++, Panel{middle, panel.high});
     }
   }
 }

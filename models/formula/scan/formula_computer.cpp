@@ -64,12 +64,12 @@ int choose_threads(Link& link, int wanted) {
   return wanted > 0 ? wanted : std::min(share, threads_allowed_by_environment());
 }
 
-std::unique_ptr<Gpu> open_gpu(const GpuProgram& program, int index) {
+std::unique_ptr<Gpu> open_gpu(const GpuProgram& program, int index, const std::stop_token& stop) {
   if (!PRODSTREAM_HAS_CUDA) fail("prodstream was built without CUDA");
   void* const open = companion_symbol(PRODSTREAM_CUDA_LIBRARY, "prodstream_open_gpu");
   if (open == nullptr) fail("{}", dlerror());
   return std::unique_ptr<Gpu>(
-      reinterpret_cast<decltype(&prodstream_open_gpu)>(open)(program, index));
+      reinterpret_cast<decltype(&prodstream_open_gpu)>(open)(program, index, stop));
 }
 
 }  // namespace
@@ -103,20 +103,22 @@ FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link&
   if (stream.fold == Fold::off) stream.fold = Fold::automatic;
   stream.uses_gpu = gpu.has_value();
   if (states == 0) return;
-  if (gpu) {
-    GpuProgram program = write_gpu_program(plan, states, data.rows());
-    program.compiler_folders = options.compiler_folders;
-    devices_.start_gpu(
-        [program = std::move(program), index = *gpu] { return open_gpu(program, index); });
-    space.read_ahead(data.memory() / 8);
-  }
-  const auto ready = static_cast<int>(std::ranges::count_if(wishes, &Wish::waits_for_gpu));
-  if (ready == 0) return;
 
   // A fast GPU does a few states sooner than a CPU does one, and best on the whole data.
-  if (states < few_states) shards_ = data.choose_shards(states, ready > 1 ? ready : 0);
+  const auto ready = static_cast<int>(std::ranges::count_if(wishes, &Wish::waits_for_gpu));
+  const bool gpus_may_suffice = ready > 0 && states < few_states;
+  if (gpus_may_suffice) shards_ = data.choose_shards(states, ready > 1 ? ready : 0);
+  if (gpu) {
+    load_rows(0);
+    GpuProgram program = write_gpu_program(plan, states, devices_.rows());
+    program.compiler_folders = options.compiler_folders;
+    devices_.start_gpu([program = std::move(program), index = *gpu](const std::stop_token& stop) {
+      return open_gpu(program, index, stop);
+    });
+    space.read_ahead(data.memory() / 8);
+  }
   if (wish.waits_for_gpu()) wait_for_gpu(options.device);
-  if (states < few_states && workers > ready) {
+  if (gpus_may_suffice && workers > ready) {
     // In cores: what the GPUs are worth, less those of the other workers.
     const std::vector<double> worth =
         all_gather(link, wish.waits_for_gpu() ? devices_.measure_gpu_gain() : -threads_);
@@ -136,7 +138,6 @@ FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link&
 }
 
 void FormulaComputer::wait_for_gpu(const std::string& device) {
-  load_rows(0);
   if (const std::optional<std::string> reason = devices_.wait_for_gpu()) {
     fail("--device {}: no usable GPU: {}. --device cpu gives the same results", device, *reason);
   }

@@ -15,17 +15,18 @@ class WarpIntegrator {
 
   template <class Function>
   __forceinline__ double operator()(const double* ends, int end_count, Function function) const {
-    const Quadrature found =
-        integrate(ends, end_count, panels_, [&](int index, double low, double high) {
-          Panel panel{low, high};
-          const double value = function(panel.point(weights_.place));
-          panel.take_sums(sum(value * weights_.value), sum(fabs(value) * weights_.value),
-                          sum(value * weights_.last_coefficient),
-                          sum(value * weights_.earlier_coefficient));
-          __syncwarp();
-          if (threadIdx.x % warp_threads == 0) panels_[index] = panel;
-          __syncwarp();
-        });
+    const auto measure = [&](Panel& panel) {
+      const double value = function(panel.point(weights_.place));
+      panel.take_sums(sum(value * weights_.value), sum(fabs(value) * weights_.value),
+                      sum(value * weights_.last_coefficient),
+                      sum(value * weights_.earlier_coefficient));
+    };
+    const auto store = [&](int index, const Panel& panel) {
+      __syncwarp();
+      if (threadIdx.x % warp_threads == 0) panels_[index] = panel;
+      __syncwarp();
+    };
+    const Quadrature found = integrate(ends, end_count, panels_, measure, store);
     converged_ &= found.converged;
     return found.value;
   }

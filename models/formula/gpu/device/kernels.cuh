@@ -87,6 +87,8 @@ __forceinline__ void write_total(const GpuTask& task, const Fold& fold, int stat
   task.chunks_of(Fold::output, state)[chunk] = total;
 }
 
+// The integrals' kernel is compiled by itself, at the same time as the others.
+#ifndef PRODSTREAM_INTEGRALS
 extern "C" __global__ void __launch_bounds__(block_threads, resident_blocks)
     fold_chunks(const GpuTask task) {
   load_tables();
@@ -182,24 +184,24 @@ extern "C" __global__ void __launch_bounds__(block_threads) write_terms(const Gp
   });
 }
 
+#else
 extern "C" __global__ void __launch_bounds__(integrating_threads)
     integrate_states(const GpuTask task) {
-  if constexpr (integral_count > 0) {
-    __shared__ double panels[integrating_threads / warp_threads]
-                            [most_panels * sizeof(Panel) / sizeof(double)];
-    load_tables();
-    const std::int64_t state = (blockIdx.x * integrating_threads + threadIdx.x) / warp_threads;
-    if (state >= task.states) return;
-    bool converged = true;
-    double integrals[integral_count + 1];
-    compute_integrals(
-        task.parameters + state * parameter_count, integrals,
-        WarpIntegrator(reinterpret_cast<Panel*>(panels[threadIdx.x / warp_threads]), converged));
-    if (threadIdx.x % warp_threads != 0) return;
-    for (int index = 0; index < integral_count; ++index)
-      task.integrals[state * integral_count + index] = integrals[index];
-    if (!converged) task.unconverged[state] = true;
-  }
+  __shared__ double panels[integrating_threads / warp_threads]
+                          [most_panels * sizeof(Panel) / sizeof(double)];
+  load_tables();
+  const std::int64_t state = (blockIdx.x * integrating_threads + threadIdx.x) / warp_threads;
+  if (state >= task.states) return;
+  bool converged = true;
+  double integrals[integral_count];
+  compute_integrals(
+      task.parameters + state * parameter_count, integrals,
+      WarpIntegrator(reinterpret_cast<Panel*>(panels[threadIdx.x / warp_threads]), converged));
+  if (threadIdx.x % warp_threads != 0) return;
+  for (int index = 0; index < integral_count; ++index)
+    task.integrals[state * integral_count + index] = integrals[index];
+  if (!converged) task.unconverged[state] = true;
 }
+#endif
 
 }  // namespace prodstream::detail::formula::generated

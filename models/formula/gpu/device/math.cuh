@@ -47,16 +47,21 @@ __forceinline__ double held_size(double x, double limit) {
                           __double2loint(x));
 }
 
+__forceinline__ double less_1024(Bits field) { return static_cast<int>(field) - 1024; }
+
 __forceinline__ double at_most_one(double x) {
   return __hiloint2double(__double2hiint(x), rough_size(x) < rough_size(1) ? __double2loint(x) : 0);
 }
 
 #define PRODSTREAM_LANEWISE __forceinline__
+// An instruction reads constant memory for nothing, but a literal costs it two more.
+#define PRODSTREAM_SERIES __constant__ double
+#define PRODSTREAM_UNROLLED _Pragma("unroll")
 #include "models/formula/math/primitives.inl"
 #undef PRODSTREAM_LANEWISE
 
-/// Whether a truth is 1.
-__forceinline__ bool holds(double truth) { return __builtin_bit_cast(Bits, truth) >> 32 != 0; }
+/// Whether a truth that comes from memory is 1. It spares the double-precision units.
+__forceinline__ bool holds(double truth) { return __double2hiint(truth) != 0; }
 
 __forceinline__ double add(double a, double b) { return a + b; }
 __forceinline__ double subtract(double a, double b) { return a - b; }
@@ -71,18 +76,13 @@ __forceinline__ double less(double a, double b) { return a < b ? 1.0 : 0.0; }
 __forceinline__ double less_equal(double a, double b) { return a <= b ? 1.0 : 0.0; }
 __forceinline__ double equal(double a, double b) { return a == b ? 1.0 : 0.0; }
 __forceinline__ double not_equal(double a, double b) { return a != b ? 1.0 : 0.0; }
-__forceinline__ double both(double a, double b) { return holds(a) && holds(b) ? 1.0 : 0.0; }
-__forceinline__ double either(double a, double b) { return holds(a) || holds(b) ? 1.0 : 0.0; }
+__forceinline__ double both(double a, double b) { return a != 0 && b != 0 ? 1.0 : 0.0; }
+__forceinline__ double either(double a, double b) { return a != 0 || b != 0 ? 1.0 : 0.0; }
 using ::copysign;
 using ::floor;
 using ::fma;
 using ::fmod;
 using ::sqrt;
-
-template <class... Coefficients>
-__forceinline__ double polynomial(double x, Coefficients... coefficients) {
-  return horner(x, coefficients...);
-}
 
 __noinline__ double reduce_angle(double x, double quarters) {
   return reduce_large_angle(x, quarters);

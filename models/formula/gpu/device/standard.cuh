@@ -14,6 +14,7 @@ using uint64_t = unsigned long;
 using uint8_t = unsigned char;
 using ::fabs;
 using ::fma;
+using ::isnan;
 using ::rint;
 
 template <class To, class From>
