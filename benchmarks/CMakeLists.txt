@@ -20,8 +20,6 @@ else()
   target_sources(prodstream-bench PRIVATE no_gpu_methods.cpp)
 endif()
 
-prodstream_add_model(bench-two-exp two_exp.cpp)
-
 add_executable(empty-mpi-job empty_job.cpp)
 target_link_libraries(empty-mpi-job PRIVATE MPI::MPI_CXX)
 

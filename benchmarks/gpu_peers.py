@@ -22,7 +22,6 @@ from peer_scan import Scan
 PATIENCE_SECONDS = 80
 FORMS = {
     "normal-mixture": ("logaddexp", "log1p", "products"),
-    "bench-two-exp": ("plain",),
     "poisson": ("matmul", "fused"),
 }
 
@@ -34,8 +33,6 @@ def mixture(xp: Any, form: str) -> Callable[..., Any]:
             return xp.log(weight / sigma / math.sqrt(2 * math.pi))[:, None] - z * z
 
         a, b = log_density(p[0], p[1], p[2]), log_density(1 - p[0], p[3], p[4])
-        if form == "plain":
-            return xp.log(xp.exp(a) + xp.exp(b)).sum(1)
         if form == "logaddexp":
             return xp.logaddexp(a, b).sum(1)
         smaller = xp.exp(-abs(a - b))

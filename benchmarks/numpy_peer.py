@@ -30,9 +30,6 @@ def mixture(scan: Scan, batch: int) -> LogLikelihood:
         a, b, larger = scratch[:, : len(p["weight"])]
         log_density(a, p["weight"], p["mu1"], p["sigma1"])
         log_density(b, 1 - p["weight"], p["mu2"], p["sigma2"])
-        if scan.model == "bench-two-exp":
-            np.add(np.exp(a, out=a), np.exp(b, out=b), out=a)
-            return np.asarray(np.log(a, out=a).sum(axis=1))
         # np.logaddexp, spelled in the ufuncs that have SIMD loops.
         np.maximum(a, b, out=larger)
         np.minimum(a, b, out=a)

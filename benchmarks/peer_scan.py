@@ -19,7 +19,7 @@ def parse_axis(text: str) -> tuple[str, Array]:
 class Scan:
     def __init__(self, words: Sequence[str]) -> None:
         parser = argparse.ArgumentParser()
-        parser.add_argument("model", choices=["normal-mixture", "bench-two-exp", "poisson"])
+        parser.add_argument("model", choices=["normal-mixture", "poisson"])
         parser.add_argument("--data", required=True)
         parser.add_argument("--column", required=True)
         parser.add_argument("--grid", action="append", type=parse_axis, required=True)
