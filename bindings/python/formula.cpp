@@ -15,6 +15,8 @@ struct RecordedFormula {
   Formula formula;
   std::vector<std::string> output_names;
   std::vector<std::string> compiler_folders;
+  /// Lets Python run its signal handlers. It gives 0 if one has raised an exception.
+  int (*may_go_on)();
 };
 
 std::unique_ptr<Model> formula_model(Model& function, const RecordedFormula& recorded) {
@@ -24,19 +26,28 @@ std::unique_ptr<Model> formula_model(Model& function, const RecordedFormula& rec
     whole.formula.parameters = static_cast<int>(whole.parameters.size());
     return whole;
   };
+  const auto poll = [&] {
+    if (recorded.may_go_on() == 0) fail("the scan was interrupted");
+  };
   return std::make_unique<FormulaModel>(
       FormulaModel::Source{.name = function.name(),
                            .reads = function.columns(),
                            .column_names = function.column_names(),
                            .options = function.options(),
                            .compiler_folders = recorded.compiler_folders,
+                           .poll = poll,
                            .record = record});
 }
 
 extern "C" {
 
 PRODSTREAM_API prodstream_status prodstream_python_formula_make(RecordedFormula** made) {
-  return c::guarded([&] { *made = new RecordedFormula; });
+  return c::guarded([&] { *made = new RecordedFormula(); });
+}
+
+PRODSTREAM_API void prodstream_python_formula_set_poll(RecordedFormula* recorded,
+                                                       int (*may_go_on)()) {
+  recorded->may_go_on = may_go_on;
 }
 
 PRODSTREAM_API void prodstream_python_formula_free(RecordedFormula* recorded) { delete recorded; }

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import signal
 import subprocess
 import sys
 import textwrap
@@ -178,6 +179,26 @@ def test_what_cannot_be_recorded_is_refused_at_its_line(tmp_path, function, advi
     line = function.__code__.co_firstlineno if "20000" not in advice else ""
     assert f"test_python_formulas.py, line {line}" in str(refusal.value)
     assert not (tmp_path / "out.h5").exists()
+
+
+def test_ctrl_c_ends_a_long_scan(tmp_path):
+    program = """
+        import numpy as np, prodstream
+        model = prodstream.formula(lambda x, a: np.sin(x * a))
+        try:
+            prodstream.run_model(model, data=np.arange(1e6), grid={"a": (0, 1, 10**8)},
+                                 op="sum", output="out.csv", device="cpu", threads=1)
+        except KeyboardInterrupt:
+            print("interrupted")"""
+    line = [sys.executable, "-c", textwrap.dedent(program)]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(line, cwd=tmp_path, env=environment(), **options) as job:
+        try:
+            next(text for text in job.stderr if "100000000 states" in text.replace(",", ""))
+            job.send_signal(signal.SIGINT)
+            assert job.communicate(timeout=120)[0].endswith("interrupted\n")
+        finally:
+            job.kill()
 
 
 def test_ranks_with_different_formulas_are_refused(tmp_path):

@@ -1,7 +1,8 @@
 """Records a formula for run_model, when the library asks for its parameters."""
 
 import importlib.util
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,10 @@ class FormulaModel(FunctionModel):
         super().__init__(match, options, None, {}, as_dict)
         self._ops, self._op = ops, op
         self.graph = Graph()
-        self.failure: RecordingError | None = None
+        self.failures: list[BaseException] = []  #: What run_model is to raise as it is.
+        polls = _polls(self.failures)
+        next(polls)
+        self.graph.set_poll(polls.__next__)
         self.columns: Arrays = {}  #: The arrays that the library reads.
         self._constants: Arrays = {}
         self._truths: set[Any] = set()
@@ -76,11 +80,11 @@ class FormulaModel(FunctionModel):
             with self.graph.recording():
                 self._record()
         except RecordingError as error:
-            self.failure = error
+            self.failures.append(error)
             raise
 
     def _report(self, error: BaseException, status: Status) -> None:
-        self._has_failed |= error is self.failure  # Its message has the line, so no traceback.
+        self._has_failed |= error in self.failures  # Its message has the line, so no traceback.
         super()._report(error, status)
 
     def _record(self) -> None:
@@ -120,6 +124,18 @@ class FormulaModel(FunctionModel):
         if not isinstance(answer, Mapping) or not ops or answer.keys() != ops.keys():
             raise RecordingError(f"the formula must return a dict of its outputs, {list(ops)}")
         return [(name, Op(op), symbol_of(answer[name])) for name, op in ops.items()]
+
+
+def _polls(failures: list[BaseException]) -> Iterator[bool]:
+    """Python runs signal handlers as soon as it is called. A generator is in its `try` by then."""
+    try:
+        while True:
+            yield True
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        failures.append(error)
+    yield from itertools.repeat(False)
 
 
 def _folders_of_nvrtc() -> list[Path]:

@@ -4,8 +4,8 @@ import contextlib
 import contextvars
 import inspect
 import traceback
-from collections.abc import Iterator, Sequence
-from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
+from collections.abc import Callable, Iterator, Sequence
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import NoReturn
 
@@ -17,6 +17,8 @@ from ._options import Op
 
 _make = c.declare("python_formula_make", c_int, POINTER(c_void_p))
 _free = c.declare("python_formula_free", None, c_void_p)
+_Poll = CFUNCTYPE(c_int)
+_set_poll = c.declare("python_formula_set_poll", None, c_void_p, _Poll)
 _add_folder = c.declare("python_formula_add_compiler_folder", c_int, c_void_p, c_char_p)
 _add_node = c.declare(
     "python_formula_add_node", c_int, c_void_p, c_char_p, c_void_p, c_int, c_double, POINTER(c_int)
@@ -86,6 +88,11 @@ class Graph:
 
     def add_compiler_folder(self, folder: Path) -> None:
         c.check(_add_folder(self.handle.pointer, bytes(folder)))
+
+    def set_poll(self, may_go_on: Callable[[], bool]) -> None:
+        """A scan calls it now and then, and ends if it gives False."""
+        self._poll = _Poll(may_go_on)
+        _set_poll(self.handle.pointer, self._poll)
 
     def evaluate(self, node: int) -> tuple[Doubles, bool]:
         """Its value for each element of the arrays, and whether all integrals converged."""

@@ -179,8 +179,8 @@ def run_model(
     except c.Error:
         if model.reply.status == structs.Status.interrupted:
             raise KeyboardInterrupt from None
-        if formula and formula.failure:
-            raise formula.failure from None
+        if formula and formula.failures:
+            raise formula.failures[0] from None
         raise
     finally:
         np.setbufsize(model.buffer_size)

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 #include <nvrtc.h>
 
+#include <filesystem>
 #include <memory>
 #include <vector>
 
@@ -18,18 +19,6 @@ constexpr const char* fixed_options[] = {"--std=c++20", "--fmad=false",
                                          "--device-as-default-execution-space", "--device-int128",
                                          "--disable-warnings"};
 
-/// It stays loaded, since it has exit handlers.
-void* load_nvrtc(std::span<const std::string> folders) {
-  const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
-  std::vector<std::string> paths{name, fmt::format("{}/{}", PRODSTREAM_CUDA_LIBRARY_DIR, name)};
-  for (const std::string& folder : folders) paths.push_back(fmt::format("{}/{}", folder, name));
-  for (const std::string& path : paths) {
-    if (void* const library = dlopen(path.c_str(), RTLD_NOW)) return library;
-  }
-  fail("{} is not found. It comes with the CUDA Toolkit, and on PyPI as nvidia-cuda-nvrtc{}", name,
-       CUDA_VERSION < 13000 ? "-cu12" : "");
-}
-
 template <class Function>
 Function* find_in(void* library, const char* name) {
   void* const found = dlsym(library, name);
@@ -38,6 +27,25 @@ Function* find_in(void* library, const char* name) {
 }
 
 #define PRODSTREAM_NVRTC(function) find_in<decltype(function)>(library, #function)
+
+/// It stays loaded, since it has exit handlers.
+void* load_nvrtc(std::span<const std::string> folders) {
+  const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
+  std::vector<std::filesystem::path> places{"", PRODSTREAM_CUDA_LIBRARY_DIR};
+  places.insert(places.end(), folders.begin(), folders.end());
+  for (const std::filesystem::path& place : places) {
+    void* const library = dlopen((place / name).c_str(), RTLD_NOW);
+    if (library == nullptr) continue;
+    // NVRTC asks the loader for this second library by name, and does not look in its own folder.
+    int major = 0;
+    int minor = 0;
+    PRODSTREAM_NVRTC(nvrtcVersion)(&major, &minor);
+    dlopen((place / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor)).c_str(), RTLD_NOW);
+    return library;
+  }
+  fail("{} is not found. It comes with the CUDA Toolkit, and on PyPI as nvidia-cuda-nvrtc{}", name,
+       CUDA_VERSION < 13000 ? "-cu12" : "");
+}
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "common/clock.hpp"
 #include "common/gpu_states.hpp"
 #include "common/node.hpp"
 #include "models/driver/model_data.hpp"
@@ -80,6 +81,7 @@ FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link&
       data_(data),
       space_(space),
       shards_(stream.shards),
+      poll_(options.poll),
       threads_(choose_threads(link, options.threads)),
       devices_(plan, threads_, sample_states(space, stream.info.states),
                {[&link](std::string text) { link.send(protocol::Note{std::move(text)}); },
@@ -170,6 +172,10 @@ bool FormulaComputer::load(std::int64_t shard) {
 }
 
 void FormulaComputer::compute(Range range, const Ring& to) {
+  if (now() - polled_at_ > 0.1) {
+    poll_();
+    polled_at_ = now();
+  }
   const std::int64_t carried = to.shape().parameters;
   double* const copies = carried > 0 ? to.parameters(range.first) : nullptr;
   const auto parameters = [=, this](std::int64_t first, std::span<double> out) {

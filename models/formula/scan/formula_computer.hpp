@@ -12,6 +12,8 @@ class FormulaComputer final : public Computer {
     std::string device;
     int threads = 0;  ///< 0 takes this worker's share of the node's cores.
     std::vector<std::string> compiler_folders;
+    /// Called some ten times a second. What it throws ends the scan.
+    std::function<void()> poll;
   };
 
   /// As FoldingModel::computer. It waits for a GPU that `device` asks for, or throws why it cannot.
@@ -37,6 +39,8 @@ class FormulaComputer final : public Computer {
   StateSpace& space_;
   std::int64_t shards_;
   std::int64_t shard_ = -1;
+  std::function<void()> poll_;
+  double polled_at_ = 0;
   bool has_told_of_integral_ = false;
   int threads_;
   Devices devices_;

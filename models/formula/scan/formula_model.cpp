@@ -46,7 +46,9 @@ std::unique_ptr<Computer> FormulaModel::computer(Link& link, ModelData& data, St
     fail("--threads is from 0 to {}, not {}", most_threads, threads_);
   require_same(link, "a formula with the digest", digest_);
   return std::make_unique<FormulaComputer>(
-      plan_, FormulaComputer::Options{device, static_cast<int>(threads_), source_.compiler_folders},
+      plan_,
+      FormulaComputer::Options{device, static_cast<int>(threads_), source_.compiler_folders,
+                               source_.poll},
       link, data, space, stream);
 }
 

@@ -22,7 +22,8 @@ class FormulaModel final : public FoldingModel {
     Names column_names = {};
     std::vector<ModelOption> options = {};
     const char* (*objection)(double value) = nullptr;
-    Names compiler_folders = {};  ///< As in GpuProgram.
+    Names compiler_folders = {};         ///< As in GpuProgram.
+    std::function<void()> poll = [] {};  ///< As in FormulaComputer::Options.
     std::function<Recorded(const Names& columns)> record = {};
   };
 
