@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/number/agreement.hpp"
+#include "common/number/float_environment.hpp"
 
 namespace prodstream::detail {
 namespace {
@@ -16,7 +17,10 @@ double additive(Op op, const Result& result) {
   return op == Op::sum ? result.to_double() : result.log_abs;
 }
 
-bool is_usual(Op op, const Result& result) { return std::isfinite(additive(op, result)); }
+bool is_usual(Op op, const Result& result) {
+  const FloatEnvironment environment;
+  return std::isfinite(additive(op, result));
+}
 
 bool changed_by_own_part(double before, double own_before, double after, double own_after) {
   const double own_change = std::abs(own_after - own_before);
@@ -76,6 +80,7 @@ ServeAudit::Finding ServeAudit::check(const Points& points, std::span<const Resu
 
 std::vector<double> ServeAudit::excess(const Sample& sample, std::span<const Result> results,
                                        std::int64_t index) const {
+  const FloatEnvironment environment;
   const std::size_t count = results.size() / ops_.size();
   std::vector<double> by_output;
   for (std::size_t output = 0; output < ops_.size(); ++output) {
@@ -101,6 +106,7 @@ void ServeAudit::keep(const Sample& sample) {
 bool ServeAudit::changed_on_first_worker() {
   for (const Sample& before : samples_) {
     const Sample after = evaluate_(before.point, false);
+    const FloatEnvironment environment;
     for (std::size_t output = 0; output < ops_.size(); ++output) {
       const auto value = [&](const std::vector<Result>& results) {
         return additive(ops_[output], results[output]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "worker/rows/row_plan.hpp"
@@ -17,7 +18,7 @@ class NegativeWatch {
     for (next_ = std::max(next_, range.first); next_ < range.end; next_ += step(part.width)) {
       const double* row = rows + (next_ - range.first) * stride;
       for (std::int64_t index = 0; index < part.width; ++index) {
-        if (!std::isless(row[index], 0) || (part.weights && part.weights->values()[index] == 0))
+        if (!is_negative(row[index]) || (part.weights && is_zero(part.weights->values()[index])))
           continue;
         state_ = next_;
         return;
@@ -29,6 +30,13 @@ class NegativeWatch {
   [[nodiscard]] std::int64_t state() const { return state_; }
 
  private:
+  // These go by the bits, since a comparison may raise one of the program's traps.
+  static std::uint64_t magnitude(double value) { return std::bit_cast<std::uint64_t>(value) << 1; }
+  static bool is_zero(double value) { return magnitude(value) == 0; }
+  static bool is_negative(double value) {
+    return std::signbit(value) && !is_zero(value) && magnitude(value) <= magnitude(HUGE_VAL);
+  }
+
   std::int64_t step(std::int64_t width) {
     constexpr std::int64_t longest = 509;  // A prime, which no grid's period is likely to meet.
     ++looks_;

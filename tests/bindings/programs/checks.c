@@ -79,7 +79,7 @@ static const char* copy_points(void* calls, const double* points, int64_t count,
 }
 
 static void check_serve(int rank) {
-  const prodstream_round_options options = {.outputs = outputs, .output_count = 2};
+  const prodstream_round_options options = {.outputs = outputs, .output_count = 2, .random = 1};
   prodstream_server* server = NULL;
   int calls = 0;
   OK(prodstream_job_serve(job, 3, copy_points, &calls, &options, &server));

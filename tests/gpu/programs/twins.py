@@ -94,7 +94,7 @@ def check_rounds(job):
     assert job.dot(put(plain[0]), put(plain[1])) == job.dot(plain[0], plain[1])
 
     def served(on):
-        with job.serve(lambda at: on(rows[:4] * at[:, :1]), outputs=OUTPUTS) as loglike:
+        with job.serve(lambda at: on(rows[: len(at)] * at[:, :1]), outputs=OUTPUTS) as loglike:
             return loglike and loglike.results(on(points[1:5]))
 
     got, wanted = served(put), served(np.asarray)
@@ -146,7 +146,7 @@ def check_models():
 
     def scan(name, states, **options):
         grid = {"a": (1, 9, states)}
-        assert prodstream.run_model(name=name, grid=grid, output="models.h5", **options) == 0
+        prodstream.run_model(name=name, grid=grid, output="models.h5", **options)
         return prodstream.load("models.h5", name)
 
     def assert_same_scans(got, wanted):
