@@ -14,6 +14,14 @@ _INTEGERS = (int, np.integer)
 _SCALARS = (*_TEXT, int, float, complex, np.number, np.bool_)
 
 
+class MissingValuesError(TypeError, ValueError):
+    """A gap such as None is both of the wrong type and no valid value."""
+
+
+def _missing(what: str, cure: str) -> MissingValuesError:
+    return MissingValuesError(f"{what} has missing values; {cure}")
+
+
 def _attribute(values: Any, name: str) -> Any:
     """None also where the name is only that of a column or a label, as pandas and xarray allow."""
     declared = hasattr(type(values), name) or name in getattr(values, "__dict__", ())
@@ -49,7 +57,7 @@ def plain_array(values: Any, what: str, cure_for_gaps: str) -> NDArray[Any]:
         array = np.asarray(values)
         nulls = np.isnat(array) if array.dtype.kind in "mM" else _nulls_in(values)
         if nulls is not False and nulls.any():
-            raise ValueError(f"{what} has missing values; {cure_for_gaps}")
+            raise _missing(what, cure_for_gaps)
         if not array.dtype.hasobject:
             return array
         if array.ndim:
@@ -59,7 +67,7 @@ def plain_array(values: Any, what: str, cure_for_gaps: str) -> NDArray[Any]:
         if isinstance(array.item(), _SCALARS):
             return _joined([array.item()], what, cure_for_gaps).reshape(())
         if array.item() is None or type(array.item()).__name__ in ("NAType", "NaTType"):
-            raise ValueError(f"{what} has missing values; {cure_for_gaps}")
+            raise _missing(what, cure_for_gaps)
         raise TypeError(f"{what} must hold numbers or text, not {type(array.item()).__name__}")
     joined = _joined(parts, what, cure_for_gaps)
     return joined if parts is values else joined.swapaxes(0, 1)
@@ -91,7 +99,7 @@ def _joined(parts: Sequence[Any], what: str, cure_for_gaps: str) -> NDArray[Any]
             raise ValueError(f"the rows of {what} differ in length")
     if len({issubclass(each, _TEXT) for each in types}) > 1:
         if any(map(_has_gap, parts)):
-            raise ValueError(f"{what} has missing values; {cure_for_gaps}")
+            raise _missing(what, cure_for_gaps)
         text = next(each for each in map(np.ravel, parts) if each.dtype.kind in "SU")
         raise TypeError(f"{what} mixes numbers with text, such as {text[0].item()!r}")
     array = np.array(parts)

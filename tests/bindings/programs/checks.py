@@ -67,7 +67,7 @@ def check_refusals(job):
             with pytest.raises(ValueError, match=r"shape \(3,\)"):
                 stream.push(0, np.ones(shape))
         for row in ([1j, 1, 1], ["1", "2", "3"], [None, 1, 1]):
-            with pytest.raises(TypeError, match="must hold numbers"):
+            with pytest.raises(TypeError, match=r"must hold numbers|missing values"):
                 stream.push(0, row)
         with pytest.raises(ValueError, match="masked"):
             stream.push(0, np.ma.masked_equal([1, 2, 3], 2))
