@@ -5,11 +5,13 @@ noise. The prior is uniform in a box.
 """
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mpi4py import MPI
+if TYPE_CHECKING:
+    from mpi4py import MPI
 
 Array = NDArray[np.float64]
 
@@ -20,7 +22,7 @@ LOW, HIGH = np.array([20.0, 5.0, 1.0]), np.array([50.0, 15.0, 3.0])
 class Geyser:
     """One rank's share of the eruptions."""
 
-    def __init__(self, comm: MPI.Intracomm) -> None:
+    def __init__(self, comm: "MPI.Intracomm") -> None:
         table = np.loadtxt(Path(__file__).parent / "data/faithful.csv", delimiter=",", skiprows=1)
         self.length, self.waiting = table[comm.rank :: comm.size].T
         self.width = len(self.waiting)

@@ -17,7 +17,9 @@ EXAMPLES = ROOT / "examples"
 WATCHED_SAMPLER = f"""
 import itertools, os, runpy, signal, sys
 sys.path.insert(0, {str(EXAMPLES)!r})
-from geyser import MPI, Geyser
+import prodstream
+from geyser import Geyser
+from mpi4py import MPI
 
 terms, calls = Geyser.terms, itertools.count(1)
 
