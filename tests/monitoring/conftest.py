@@ -19,11 +19,11 @@ def wait_for(find, seconds=60):
 class PausedJob:
     """A job of paused-worker that stands at state 500 until `finish`."""
 
-    def __init__(self, folder, options, name):
+    def __init__(self, folder, options, name, workers):
         self.gate = folder / "gate"
         self.log_file = folder / "log"
         line = launch.command(
-            (1, "paused-worker", name, self.gate),
+            (workers, "paused-worker", name, self.gate),
             launch.aggregator("--block-states", 100, "--log-interval", 0.1, *options),
         )
         with self.log_file.open("w") as log:
@@ -60,8 +60,8 @@ def paused_job(tmp_path):
     """Starts a PausedJob with the aggregator's options."""
     jobs = []
 
-    def start(*options, name="scan"):
-        jobs.append(PausedJob(tmp_path, options, name))
+    def start(*options, name="scan", workers=1):
+        jobs.append(PausedJob(tmp_path, options, name, workers))
         jobs[-1].wait_for("500 of 1000 states")
         return jobs[-1]
 

@@ -19,12 +19,21 @@ def test_json_lines_are_the_documented_ones(paused_job, documented, tmp_path, mo
     for entry in entries:
         assert set(entry) == COMMON | fields[entry["event"]], entry
     assert {entry["event"] for entry in entries} >= {
-        *("start", "device", "metrics", "open", "block"),
+        *("start", "metrics", "open", "block"),
         *("nan", "progress", "stall", "close", "results"),
     }
     assert (job.event("nan")["state"], job.event("nan")["level"]) == (7, "warning")
     assert (job.event("stall")["state"], job.event("stall")["ranks"]) == (500, [0])
     assert (job.event("close")["states_done"], job.event("close")["seconds_left"]) == (1000, 0)
+
+
+def test_the_device_is_logged_where_there_are_sources_to_reduce(
+    paused_job, documented, monkeypatch
+):
+    monkeypatch.setenv("PRODSTREAM_GROUP_SIZE", "1")
+    job = paused_job(*JSON, "--no-output", workers=2)
+    job.finish()
+    assert set(job.event("device")) == COMMON | documented("The JSON log")["device"]
 
 
 def test_a_failure_is_a_json_line_too(tmp_path):
