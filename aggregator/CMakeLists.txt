@@ -35,6 +35,7 @@ add_library(
   window/model_feed.cpp
   window/push_feed.cpp
   window/shares.cpp
+  window/step_receiver.cpp
   window/window.cpp
   window/window_rings.cpp
   write/block_writer.cpp

@@ -21,8 +21,9 @@ int main(int argc, char** argv) {
       "cases", cases,
       "fold, rounds, or "
       "STATES,WIDTH[,factors=near-1|small|tiny|zeros][,op=OP][,cost=N][,delay-us=N][,outputs=N]"
-      "[,methods=A+B+...] with the methods push_block, push, raw, device, copied, reduce, "
-      "ireduce, logs, expert, gather, make and sends");
+      "[,methods=A+B+...] with the methods push_block, push, gather_all, raw, device, copied, "
+      "reduce, "
+      "ireduce, logs, all_logs, expert, gather, make and sends");
   app.add_option("--repeats", repeats, "The median of this many runs counts")
       ->check(CLI::PositiveNumber);
   app.add_flag("--avx2", avx2, "Do without AVX-512");

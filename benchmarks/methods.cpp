@@ -48,13 +48,14 @@ Run double_buffered(const Task& task, std::int64_t block, MPI_Datatype type, MPI
 
 }  // namespace
 
-Stream open_stream(const Task& task, Fold fold) {
+Stream open_stream(const Task& task, Fold fold, Gather gather) {
   static int streams = 0;
   StreamOptions options{.name = "run" + std::to_string(streams++),
                         .states = task.states / task.outputs,
                         .width = task.workload.width() * task.outputs,
                         .op = task.op,
-                        .fold = fold};
+                        .fold = fold,
+                        .gather = gather};
   for (std::int64_t output = 0; output < task.outputs && task.outputs > 1; ++output) {
     options.outputs.push_back({"part" + std::to_string(output), task.workload.width()});
   }
@@ -67,11 +68,11 @@ std::optional<Answer> close_stream(Stream& stream, const Task& task) {
   return Answer{summary.best_state * task.outputs, summary.best};
 }
 
-Run through_prodstream(const Task& task, Fold fold, Call call) {
+Run through_prodstream(const Task& task, Fold fold, Call call, Gather gather) {
   return [=, &task] {
     const Workload& work = task.workload;
     const auto width = static_cast<std::size_t>(work.width());
-    Stream stream = open_stream(task, fold);
+    Stream stream = open_stream(task, fold, gather);
     if (task.outputs > 1) {
       constexpr std::int64_t batch = 8;
       const auto rows = hwy::AllocateAligned<double>(batch * task.outputs * width + 8);
@@ -118,6 +119,19 @@ Run reduce_blocks(const Task& task, std::int64_t block) {
 Run sum_logs(const Task& task, std::int64_t block) {
   return double_buffered<double>(task, block, MPI_DOUBLE, MPI_SUM, plain_log_sums,
                                  Result::from_log);
+}
+
+Run allreduce_logs(const Task& task) {
+  auto logs = std::make_shared<std::vector<double>>(task.states);
+  return [=, &task] {
+    each_batch(task.workload, 0, task.states,
+               [&](std::int64_t first, std::int64_t count, const double* rows) {
+                 plain_log_sums(rows, count, task.workload.width(), logs->data() + first);
+               });
+    MPI_Allreduce(MPI_IN_PLACE, logs->data(), static_cast<int>(task.states), MPI_DOUBLE, MPI_SUM,
+                  task.comm);
+    return Answer{task.states - 1, Result::from_log(logs->back())};
+  };
 }
 
 Run expert_product(const Task& task, std::int64_t block) {

@@ -32,11 +32,13 @@ struct Answer {
 using Run = std::function<std::optional<Answer>()>;
 
 enum class Call { push, push_block };
-Run through_prodstream(const Task& task, Fold fold, Call call);
+Run through_prodstream(const Task& task, Fold fold, Call call, Gather gather = Gather::none);
 
 Run reduce_each_state(const Task& task);
 Run reduce_blocks(const Task& task, std::int64_t block);
 Run sum_logs(const Task& task, std::int64_t block);
+/// Sums of logarithms for all states, and then one MPI_Allreduce.
+Run allreduce_logs(const Task& task);
 Run expert_product(const Task& task, std::int64_t block);
 Run make_only(const Task& task);
 /// The other ranks send their share of the raw bytes to rank 0, and make nothing.
@@ -50,7 +52,7 @@ Run gather_to_gpu(const Task& task, std::int64_t block);
 Run from_device(const Task& task, bool fold_on_device);
 
 /// A stream of the task's shape, under a name of its own.
-Stream open_stream(const Task& task, Fold fold);
+Stream open_stream(const Task& task, Fold fold, Gather gather = Gather::none);
 std::optional<Answer> close_stream(Stream& stream, const Task& task);
 
 }  // namespace prodstream::detail::bench

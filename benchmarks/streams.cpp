@@ -28,12 +28,15 @@ std::vector<Run> variants_of(const std::string& name, const Task& task) {
   const std::int64_t width = task.workload.width();
   if (name == "push_block") return {through_prodstream(task, Fold::automatic, Call::push_block)};
   if (name == "push") return {through_prodstream(task, Fold::automatic, Call::push)};
+  if (name == "gather_all")
+    return {through_prodstream(task, Fold::automatic, Call::push_block, Gather::all)};
   if (name == "raw") return {through_prodstream(task, Fold::off, Call::push_block)};
   if (name == "device") return {from_device(task, true)};
   if (name == "copied") return {from_device(task, false)};
   if (name == "reduce") return {reduce_each_state(task)};
   if (name == "ireduce") return sized(reduce_blocks, {480, 4000, 32000});
   if (name == "logs") return sized(sum_logs, {480, 4000, 32000});
+  if (name == "all_logs") return {allreduce_logs(task)};
   if (name == "expert") return sized(expert_product, {240, 2000, 16000});
   if (name == "gather") return sized(gather_to_gpu, {(1 << 15) / width, (1 << 18) / width});
   if (name == "make") return {make_only(task)};
@@ -135,7 +138,7 @@ void time_streams(Job& job, const std::string& description, int repeats) {
     }
     if (first_seconds == 0) first_seconds = seconds;
     fmt::print(
-        "  {:<10} {:8.4f} {:12.3f} {:11.2f}  {}\n", name, seconds,
+        "  {:<10} {:8.6f} {:12.3f} {:11.2f}  {}\n", name, seconds,
         static_cast<double>(states * width * ranks) / seconds / 1e9, seconds / first_seconds,
         answer ? error_of(*answer, Workload(settings["factors"], 0, width * ranks, cost)) : "-");
     std::fflush(stdout);

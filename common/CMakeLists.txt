@@ -13,7 +13,7 @@ target_link_libraries(prodstream_common PUBLIC prodstream_number Threads::Thread
 add_library(prodstream_transport STATIC aggregator_options.cpp protocol.cpp transport/frame.cpp
                                         transport/ring.cpp)
 target_link_libraries(prodstream_transport PUBLIC prodstream_common Boost::headers
-                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+                      PRIVATE CLI11::CLI11)
 
 add_library(
   prodstream_mpi STATIC

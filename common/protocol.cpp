@@ -1,109 +1,67 @@
 #include "common/protocol.hpp"
 
-#include "common/stream_info_json.hpp"
+#include "common/wire.hpp"
 
-namespace prodstream {
+namespace prodstream::detail {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, mantissa, exponent, log_abs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary, states, best_state, best, best_parameters, total, zeros,
-                                   infinities, nans, seconds)
-
-namespace detail {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AggregatorOptions, output, no_output, resume, overwrite, device,
-                                   memory, block_states, log_interval, log_format, metrics, quiet,
-                                   patience, own_job)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, result, magnitude, bulk, bits, negatives)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, state, outputs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, op, width)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowShape, parts, folded, parameters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, dense, rare)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WindowPlace, source, capacity, offset)
+PRODSTREAM_WIRE_MEMBERS(Summary, states, best_state, best, best_parameters, total, zeros,
+                        infinities, nans, seconds);
+PRODSTREAM_WIRE_MEMBERS(Axis, low, high, count, logarithmic);
+PRODSTREAM_WIRE_MEMBERS(OutputInfo, name, op, total_width);
+PRODSTREAM_WIRE_MEMBERS(StreamInfo, name, op, states, total_width, key, model, data,
+                        parameter_names, grid, state_table, named_outputs);
+PRODSTREAM_WIRE_MEMBERS(AggregatorOptions, output, no_output, resume, overwrite, device, memory,
+                        block_states, log_interval, log_format, metrics, quiet, patience, own_job);
+PRODSTREAM_WIRE_MEMBERS(Finding, state, outputs);
+PRODSTREAM_WIRE_MEMBERS(RowShape, parts, folded, parameters);
+PRODSTREAM_WIRE_MEMBERS(protocol::Start, options);
+PRODSTREAM_WIRE_MEMBERS(protocol::Begin, quiet);
+PRODSTREAM_WIRE_MEMBERS(protocol::ScanOptions, named, resume, overwrite);
+PRODSTREAM_WIRE_MEMBERS(protocol::Open, info, fold, gather, random, widths, weighted, rings_id,
+                        shards, uses_gpu, first_piece, opaque, scan);
+PRODSTREAM_WIRE_MEMBERS(protocol::Lagging, source, ranks, furthest);
+PRODSTREAM_WIRE_MEMBERS(protocol::Failure, cause, pushed, others);
+PRODSTREAM_WIRE_MEMBERS(protocol::Findings, stream, alone, others, noise, state_by_state,
+                        sent_wrong_states, negative_state, checks_best);
+PRODSTREAM_WIRE_MEMBERS(protocol::Note, text, warning);
+PRODSTREAM_WIRE_MEMBERS(protocol::Route, ranks, shape, rings_id, step, ring_states, extra_states,
+                        place, window_id, tags);
+PRODSTREAM_WIRE_MEMBERS(protocol::Opened, stream, first_state, stored_states, checked_states,
+                        stored_parameters, sync_points, contributors, largest_piece, any_frames,
+                        route, results_id);
+PRODSTREAM_WIRE_MEMBERS(protocol::Closed, summary, name, output, job_id);
+PRODSTREAM_WIRE_MEMBERS(protocol::Failed, cause);
+PRODSTREAM_WIRE_MEMBERS(protocol::Finished, abort_status, finalize_may_hang);
+PRODSTREAM_WIRE_MEMBERS(protocol::Description, gpu);
 
 namespace protocol {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Start, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScanOptions, named, resume, overwrite)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, info, fold, gather, random, widths, weighted, rings_id,
-                                   shards, uses_gpu, first_piece, opaque, scan)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lagging, source, ranks, furthest)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, cause, pushed, others)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, cause)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, stream, alone, others, noise, state_by_state,
-                                   sent_wrong_states, negative_state, checks_best)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, text, warning)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Route, ranks, shape, rings_id, step, ring_states, place,
-                                   window_id)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, stream, first_state, stored_states, checked_states,
-                                   stored_parameters, sync_points, contributors, largest_piece,
-                                   any_frames, route)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Closed, summary, name, output, job_id)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, gpu)
-
 namespace {
 
-using nlohmann::json;
-
-/// Plain messages, which the frequent ones are, go as their bytes. The others go as MessagePack,
-/// which keeps inf, NaN and text that is not UTF-8.
 template <class Variant>
 Bytes encode_variant(const Variant& message, Bytes bytes) {
-  const Kind kind = message.index();
   bytes.clear();
-  append(bytes, &kind, 1);
-  std::visit(
-      [&]<class Message>(const Message& held) {
-        if constexpr (std::is_trivially_copyable_v<Message>) {
-          append(bytes, &held, std::is_empty_v<Message> ? 0 : 1);
-        } else {
-          const std::vector<std::uint8_t> packed = json::to_msgpack(held);
-          append(bytes, packed.data(), std::ssize(packed));
-        }
-      },
-      message);
+  wire::write(bytes, Kind{message.index()});
+  std::visit([&](const auto& held) { wire::write(bytes, held); }, message);
   return bytes;
 }
 
-/// Accepts a message unless it is nested so deeply that its parser might run out of stack.
-struct Shallow : nlohmann::detail::json_sax_acceptor<json> {
-  int depth = 0;
-
-  bool start_array(std::size_t /*size*/) { return ++depth < 32; }
-  bool end_array() { return --depth >= 0; }
-  bool start_object(std::size_t size) { return start_array(size); }
-  bool end_object() { return end_array(); }
-};
-
-template <class Message>
-Message decode_message(std::span<const std::uint8_t> bytes) {
-  if constexpr (std::is_empty_v<Message>) {
-    return {};
-  } else if constexpr (std::is_trivially_copyable_v<Message>) {
-    Message message;
-    if (bytes.size() < sizeof message) fail("a message was cut short");
-    std::memcpy(&message, bytes.data(), sizeof message);
-    return message;
-  } else {
-    try {
-      Shallow shallow;
-      if (!json::sax_parse(bytes, &shallow, json::input_format_t::msgpack))
-        fail("a message is malformed");
-      return json::from_msgpack(bytes).get<Message>();
-    } catch (const json::exception& error) {
-      fail("a message is malformed: {}", error.what());
-    }
-  }
-}
-
 template <class Variant, std::size_t Index = 0>
-Variant decode_variant(const Bytes& bytes) {
+Variant decode_kind(Kind kind, std::span<const std::uint8_t> rest) {
   if constexpr (Index == std::variant_size_v<Variant>) {
     fail("a message of an unknown kind arrived");
   } else {
-    if (decode_message<Kind>(bytes) != Index) return decode_variant<Variant, Index + 1>(bytes);
-    return decode_message<std::variant_alternative_t<Index, Variant>>(
-        std::span(bytes).subspan(sizeof(Kind)));
+    if (kind != Index) return decode_kind<Variant, Index + 1>(kind, rest);
+    Variant message(std::in_place_index<Index>);
+    wire::read(rest, std::get<Index>(message));
+    return message;
   }
+}
+
+template <class Variant>
+Variant decode_variant(std::span<const std::uint8_t> bytes) {
+  Kind kind = 0;
+  wire::read(bytes, kind);
+  return decode_kind<Variant>(kind, bytes);
 }
 
 }  // namespace
@@ -125,5 +83,4 @@ Request decode_request(const Bytes& bytes) { return decode_variant<Request>(byte
 Reply decode_reply(const Bytes& bytes) { return decode_variant<Reply>(bytes); }
 
 }  // namespace protocol
-}  // namespace detail
-}  // namespace prodstream
+}  // namespace prodstream::detail

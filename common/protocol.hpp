@@ -23,7 +23,7 @@ namespace prodstream::detail::protocol {
 constexpr std::uint32_t version = 4;
 
 /// One tag each way keeps a rank's messages in order: its failure cannot overtake its frames.
-enum Tag : int { request_tag = 1, reply_tag };
+enum Tag : int { request_tag = 1, reply_tag, first_plane_tag, last_tag = 32767 };
 
 /// The first row of a shard.
 constexpr std::int64_t shard_start(std::int64_t rows, std::int64_t shards, std::int64_t shard) {
@@ -159,6 +159,18 @@ using Request =
 
 // Replies.
 
+/// A whole step without extras is sent as its bare planes, which are received straight into the
+/// window. A plane's tag says where it goes.
+struct PlaneTags {
+  int first =
+      0;  ///< That of the source's first plane in the window's first step; 0 if it has none.
+  int a_step = 0;  ///< The planes of all sources.
+
+  [[nodiscard]] int of(std::int64_t step_in_window, std::size_t plane) const {
+    return first + static_cast<int>(step_in_window * a_step + static_cast<std::int64_t>(plane));
+  }
+};
+
 /// How a pushing worker's rows reach the window.
 struct Route {
   std::vector<int> ranks;  ///< Those that merge into one source; empty for a worker of width 0.
@@ -166,8 +178,10 @@ struct Route {
   int rings_id = Memory::unshared;
   std::int64_t step = 1;         ///< States are merged in aligned ranges of at most so many,
   std::int64_t ring_states = 1;  ///< and each worker's ring holds so many.
+  std::int64_t extra_states = ring_states;  ///< Its extras lie in a shorter ring: whole steps.
   WindowPlace place;
   int window_id = Memory::unshared;  ///< If it is `unshared`, the source sends frames.
+  PlaneTags tags;
 };
 struct Begun {};
 
@@ -185,6 +199,8 @@ struct Opened {
   std::int64_t largest_piece = 1;
   bool any_frames = false;  ///< Whether some source sends frames.
   Route route;
+  /// Where all results will lie when the stream closes, if all who gather them can attach that.
+  int results_id = Memory::unshared;
 };
 /// Frames may hold the states below `limit`.
 struct Room {

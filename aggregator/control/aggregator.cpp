@@ -56,7 +56,9 @@ EventLoop::Turn Aggregator::turn(bool pumping) {
   } catch (const Error& error) {
     fail_job(error.what());
   }
-  return {worked, least_pause(pumping), streaming_ && stream_->feed().answer_is_near()};
+  const bool alert = !roster_.hosted() && now() < alert_until_;
+  return {worked, alert ? 0 : least_pause(pumping),
+          alert || (streaming_ && stream_->feed().answer_is_near())};
 }
 
 /// Only messages need quick answers. Shared memory holds some milliseconds of states, so the loop
@@ -84,18 +86,21 @@ bool Aggregator::step(bool pumping) {
       switchboard_.reply(worker, protocol::Description{pipeline_.gpu()});
     }
   }
-  return (started_ && advance()) || worked;
+  if (!started_ || !advance()) return worked;
+  // A short stream, and the next one, should not have to wake the loop.
+  alert_until_ = now() + (streaming_ ? 3e-3 : 10e-3);
+  return true;
 }
 
 bool Aggregator::pump() {
   const bool timed = streaming_ && stream_->feed().any_frames();
   const double start = timed ? now() : 0;
   const double core_start = timed ? thread_seconds() : 0;
-  const bool worked =
-      switchboard_.receive([this](int worker, const auto& request, const Bytes& message) {
-        receive(worker, request, message);
-      });
+  bool worked = switchboard_.receive([this](int worker, const auto& request, const Bytes& message) {
+    receive(worker, request, message);
+  });
   if (timed) {
+    worked |= streaming_ && stream_->feed().receive_in_place();
     // An MPI call that reports nothing may still have moved part of a frame. That goes by the
     // thread's clock, since an idle call may give its core away for long.
     const double seconds = worked ? now() - start : thread_seconds() - core_start;

@@ -79,6 +79,7 @@ class Aggregator {
   std::optional<Store> store_;
   double release_at_ = HUGE_VAL;  ///< When to close it, if no further scan has come.
   std::shared_ptr<Memory> window_memory_;
+  Memory results_memory_;
   std::unique_ptr<StreamRun> stream_;  ///< The open one, or else the last.
   Pipeline pipeline_;                  ///< Its threads end before what they use goes.
   bool always_quiet_ = !roster_.hosted() && options_.quiet;  ///< By its own command line.
@@ -92,6 +93,7 @@ class Aggregator {
   RollCall calls_;
   StallWatch call_watch_;
   double next_look_ = 0;
+  double alert_until_ = 0;
   std::vector<bool> left_;  ///< For each worker of a model, whether it has seen the stream close.
   std::vector<int> awaiting_description_;
 

@@ -62,10 +62,11 @@ void Aggregator::open_stream() {
                          options_.log_format == "json" ||
                          now() - announced_at_ > options_.log_interval;
   stream_.reset();
-  stream_ = std::make_unique<StreamRun>(
-      std::move(plan), streams_opened_++,
-      StreamRun::Shared{roster_, options_, switchboard_, pipeline_, window_memory_},
-      store_ ? &*store_ : nullptr, announced);
+  stream_ =
+      std::make_unique<StreamRun>(std::move(plan), streams_opened_++,
+                                  StreamRun::Shared{roster_, options_, switchboard_, pipeline_,
+                                                    window_memory_, results_memory_},
+                                  store_ ? &*store_ : nullptr, announced);
   left_.assign(roster_.workers().size(), false);
   streaming_ = true;
 }

@@ -13,7 +13,8 @@ void require_agreement(std::span<const protocol::Open> opens, std::span<const in
   const protocol::Open& first = opens.front();
   for (std::size_t worker = 1; worker < opens.size(); ++worker) {
     const protocol::Open& other = opens[worker];
-    std::vector<Difference> found = differences(first.info, other.info);
+    std::vector<Difference> found;
+    if (first.info != other.info) found = differences(first.info, other.info);
     const auto compare = [&](const char* what, auto a, auto b) {
       if (a != b) found.push_back({what, fmt::to_string(a), fmt::to_string(b)});
     };
@@ -51,11 +52,11 @@ void add_up_widths(StreamPlan& plan, std::span<const protocol::Open> opens) {
 /// A group's folding ranks become one source. Each other rank is a source of its own.
 void add_group(StreamPlan& plan, std::span<const protocol::Open> opens, std::span<const int> ranks,
                const std::vector<int>& group) {
-  constexpr std::int64_t least_ring_states = 16;
   SourcePlan merged{.shape = plan.reduced_shape(), .rings_id = opens[group.front()].rings_id};
   merged.shape.parameters = plan.info.carried_parameters();
-  const bool merges = merged.rings_id != Memory::unshared &&
-                      ring_capacity(merged.shape, std::ssize(group)) >= least_ring_states;
+  const bool shares = merged.rings_id != Memory::unshared;
+  const bool merges = shares && can_merge(merged.shape, std::ssize(group));
+  plan.too_large_to_merge |= shares && !merges;
   for (const int worker : group) {
     if (plan.widths[worker] == 0) continue;
     const protocol::Open& open = opens[worker];

@@ -25,6 +25,8 @@ struct StreamPlan {
   bool scheduled = false;  ///< Whether it is a model's.
   bool opaque = false;     ///< Whether that is no formula, so that its workers audit it.
   bool uses_gpu = false;   ///< Whether any of the model's workers may.
+  bool too_large_to_merge =
+      false;  ///< Whether that made the ranks of a group sources of their own.
   std::vector<SourcePlan> sources;
   std::vector<std::int64_t> widths;  ///< Of each pushing worker.
   std::vector<Habits> habits;        ///< Of each of a model's workers.
@@ -33,6 +35,7 @@ struct StreamPlan {
   // In states.
   std::int64_t step = 1;           ///< The most that a group merges at a time.
   std::int64_t ring_states = 1;    ///< What each pushing worker holds: whole steps.
+  std::int64_t extra_states = 1;   ///< How many of those have a place for extras: whole steps.
   std::int64_t largest_piece = 1;  ///< The most in one assignment to a model's worker.
   std::int64_t block_states = 1;   ///< The most that is reduced and stored at a time.
   std::int64_t window_states = 1;  ///< How far past the stored states a source may deliver.
@@ -44,6 +47,11 @@ struct StreamPlan {
   [[nodiscard]] bool needs_reducer() const {
     return sources.size() != 1 || !sources.front().shape.folded;
   }
+  /// Whether it is over so soon that opening and closing it count.
+  [[nodiscard]] bool is_short() const {
+    return !scheduled && info.states <= short_results / info.output_count();
+  }
+  static constexpr std::int64_t short_results = 1 << 16;
   [[nodiscard]] RowShape reduced_shape() const;
 };
 
@@ -57,7 +65,7 @@ StreamPlan plan_stream(std::span<const protocol::Open> opens, std::span<const in
 void size_buffers(StreamPlan& plan, std::int64_t workers, std::int64_t memory,
                   std::int64_t block_states);
 
-/// The states that each ring of a group can hold.
-std::int64_t ring_capacity(const RowShape& shape, std::int64_t members);
+/// Whether the rings of such a group fit its shared memory.
+bool can_merge(const RowShape& shape, std::int64_t members);
 
 }  // namespace prodstream::detail

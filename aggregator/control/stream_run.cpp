@@ -13,14 +13,20 @@ namespace {
 constexpr double flush_seconds = 0.02;
 constexpr const char* sync_fact = "syncs";
 
-RunFacts run_facts(const StreamPlan& plan, const Roster& roster) {
+std::string device_of(const StreamPlan& plan, const Pipeline& pipeline) {
+  const bool on_gpu = plan.needs_reducer() && pipeline.reducer_ready() && !pipeline.gpu().empty();
+  return on_gpu ? pipeline.gpu() : "CPU";
+}
+
+RunFacts run_facts(const StreamPlan& plan, const Roster& roster, const Pipeline& pipeline) {
   RunFacts facts{{"version", PRODSTREAM_VERSION},
                  {"workers", std::ssize(roster.workers())},
                  {"sources", std::ssize(plan.sources)},
                  {"block_states", plan.block_states},
                  {"rows", folding_of(plan)}};
-  // A reducer may still be starting, so its device is added when the stream closes.
-  if (!plan.needs_reducer()) facts["device"] = "CPU";
+  // That of a reducer which is still starting is added when the stream closes.
+  if (!plan.needs_reducer() || pipeline.reducer_ready())
+    facts["device"] = device_of(plan, pipeline);
   return facts;
 }
 
@@ -34,6 +40,21 @@ std::string stored_sync_points(const Store* store) {
   if (store == nullptr || !store->stored_run().contains(sync_fact)) return {};
   const auto* text = std::get_if<std::string>(&store->stored_run().at(sync_fact));
   return text != nullptr ? *text : "";
+}
+
+/// A short stream's results are kept as they are for those who gather them.
+std::span<Result> results_room(const StreamPlan& plan, Memory& kept) {
+  if (!plan.is_short() || plan.gather == Gather::none) return {};
+  if (kept.data() == nullptr) kept = Memory::share(StreamPlan::short_results * sizeof(Result));
+  return {reinterpret_cast<Result*>(kept.data()),
+          static_cast<std::size_t>(plan.info.states * plan.info.output_count())};
+}
+
+bool gathers_here(const StreamPlan& plan, const Roster& roster) {
+  if (!plan.is_short() || plan.gather == Gather::none) return false;
+  const std::span workers(roster.workers());
+  return std::ranges::all_of(plan.gather == Gather::all ? workers : workers.first(1),
+                             [&](int rank) { return roster.share_node(rank, roster.rank()); });
 }
 
 /// With nobody to push, an open-ended stream has no states.
@@ -51,7 +72,8 @@ StreamRun::StreamRun(StreamPlan plan, std::int64_t number, const Shared& shared,
       store_(store),
       ranks_(shared.roster.workers()),
       auditor_(plan_, store),
-      writer_(plan_, store, run_facts(plan_, shared.roster), auditor_),
+      writer_(plan_, store, run_facts(plan_, shared.roster, pipeline_), auditor_,
+              results_room(plan_, shared.results_memory)),
       rings_(plan_, auditor_.first_state(), any_on_this_node(plan_, shared.roster),
              shared.window_memory),
       window_({auditor_.first_state(), end_of(plan_)}, plan_.window_states, plan_.sources.size()),
@@ -60,12 +82,13 @@ StreamRun::StreamRun(StreamPlan plan, std::int64_t number, const Shared& shared,
       watch_(plan_, read(now()), shared.options.log_interval, announced),
       last_block_(now()) {
   if (plan_.needs_reducer()) pipeline_.start_reducer(parse_device(shared.options.device));
-  pipeline_.begin(rings_, plan_.needs_reducer(), auditor_.first_state(),
+  pipeline_.begin(rings_, plan_.needs_reducer(), plan_.is_short(), auditor_.first_state(),
                   [this](const Block& block) { writer_.write(block); });
   protocol::Opened opened{.stream = number,
                           .sync_points = stored_sync_points(store),
                           .contributors = plan_.contributors};
   auditor_.instruct(opened);
+  if (gathers_here(plan_, shared.roster)) opened.results_id = shared.results_memory.id();
   feed_->open(std::move(opened));
 }
 
@@ -132,7 +155,7 @@ bool StreamRun::submit_block(double time) {
 Reading StreamRun::read(double time) const {
   return {time,
           writer_.states_done(),
-          frame_bytes_ + feed_->shared_bytes(),
+          frame_bytes_ + feed_->direct_bytes(),
           receiving_seconds_,
           pipeline_.reducing_seconds(),
           pipeline_.storing_seconds()};
@@ -146,7 +169,7 @@ Progress StreamRun::progress() const { return watch_.progress(read(now()), !gpu(
 
 Summary StreamRun::close(std::int64_t states) {
   if (store_ != nullptr) {
-    if (plan_.needs_reducer()) store_->add_fact("device", gpu().empty() ? "CPU" : gpu());
+    store_->add_fact("device", device_of(plan_, pipeline_));
     if (!sync_points_.empty()) store_->add_fact(sync_fact, sync_points_.text());
     store_->close_stream(states);
   }

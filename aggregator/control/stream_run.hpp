@@ -19,6 +19,7 @@ class StreamRun {
     Switchboard& switchboard;
     Pipeline& pipeline;
     std::shared_ptr<Memory>& window_memory;
+    Memory& results_memory;
   };
 
   /// Tells the workers that it is open. `store` may be null.

@@ -53,6 +53,11 @@ void StreamWatch::log_open() {
              {"rows", folding_of(plan_)},
              {"block_states", plan_.block_states},
              {"first_state", stored}});
+  if (!plan_.too_large_to_merge) return;
+  log::warning("merge",
+               fmt::format("{}: a node's ranks cannot share the memory for {}, so each sends its "
+                           "own. A smaller PRODSTREAM_GROUP_SIZE lets them merge",
+                           info.name, outputs));
 }
 
 bool StreamWatch::poll(double time, std::int64_t next_state, bool waiting) {

@@ -48,9 +48,11 @@ bool Pipeline::reducer_starting() const {
 
 std::string Pipeline::gpu() const { return reducer_asked_ ? threads_->reducer.get()->gpu() : ""; }
 
-void Pipeline::begin(const WindowRings& rings, bool reduces, std::int64_t first_state, Sink sink) {
+void Pipeline::begin(const WindowRings& rings, bool reduces, bool short_stream,
+                     std::int64_t first_state, Sink sink) {
   rings_ = &rings;
   reduces_ = reduces;
+  threadless_ = short_stream && (!reduces || (reducer_ready() && gpu().empty()));
   finished_ = first_state;
   sink_ = std::move(sink);
 }
@@ -59,26 +61,32 @@ void Pipeline::submit(Range range, Interval receiving) {
   const int slot = static_cast<int>(submitted_++ % pipeline_blocks);
   const Interval none{receiving.end, receiving.end};
   Block& block = blocks_[slot] = {slot, rings_, range, receiving, none, none};
-  if (!reduces_) return store(block, true);
-  boost::asio::post(threads_->reducing, [this, &block] {
-    store(block, guarded([&] { threads_->reducer.get()->start(block); }));
-  });
+  if (threadless_) return store(block, start(block));
+  const auto hand_on = [this, &block](bool started) {
+    boost::asio::post(threads_->storing, [this, &block, started] {
+      store(block, started);
+      wake_();
+    });
+  };
+  if (!reduces_) return hand_on(true);
+  boost::asio::post(threads_->reducing, [this, &block, hand_on] { hand_on(start(block)); });
+}
+
+bool Pipeline::start(Block& block) {
+  return !reduces_ || guarded([&] { threads_->reducer.get()->start(block); });
 }
 
 void Pipeline::store(Block& block, bool started) {
-  boost::asio::post(threads_->storing, [this, &block, started] {
-    const auto finish = [&] {
-      if (reduces_) threads_->reducer.get()->wait(block);
-      reducing_seconds_ += block.reducing.end - block.copying.start;
-      const double start = now();
-      sink_(block);
-      storing_seconds_ += now() - start;
-      finished_ = block.range.end;
-    };
-    threads_->dropping = threads_->dropping || !started || !guarded(finish);
-    ++released_;
-    wake_();
-  });
+  const auto finish = [&] {
+    if (reduces_) threads_->reducer.get()->wait(block);
+    reducing_seconds_ += block.reducing.end - block.copying.start;
+    const double start = now();
+    sink_(block);
+    storing_seconds_ += now() - start;
+    finished_ = block.range.end;
+  };
+  threads_->dropping = threads_->dropping || !started || !guarded(finish);
+  ++released_;
 }
 
 bool Pipeline::guarded(const std::function<void()>& step) {

@@ -24,12 +24,18 @@ class Pipeline {
   /// the first call counts.
   void start_reducer(const DeviceChoice& choice);
   [[nodiscard]] bool reducer_starting() const;
+  [[nodiscard]] bool reducer_ready() const {
+    return reducer_asked_ && !reducer_starting() && !failed();
+  }
   /// The GPU's name; empty for the CPU, or if no reducer was started. It waits for one that is
   /// starting, and throws what that threw.
   [[nodiscard]] std::string gpu() const;
 
-  /// Takes a stream's blocks from `first_state` on. The pipeline is idle.
-  void begin(const WindowRings& rings, bool reduces, std::int64_t first_state, Sink sink);
+  /// Takes a stream's blocks from `first_state` on. The pipeline is idle. The blocks of a
+  /// `short_stream` that need no GPU are done within submit(), since waking the threads would take
+  /// longer.
+  void begin(const WindowRings& rings, bool reduces, bool short_stream, std::int64_t first_state,
+             Sink sink);
   [[nodiscard]] bool has_room() const { return submitted_ - released_ < pipeline_blocks; }
   void submit(Range range, Interval receiving);
   /// The states below this have been through the sink.
@@ -47,6 +53,7 @@ class Pipeline {
 
  private:
   struct Threads;
+  [[nodiscard]] bool start(Block& block);
   void store(Block& block, bool started);
   bool guarded(const std::function<void()>& step);
 
@@ -54,6 +61,7 @@ class Pipeline {
   Sink sink_;
   const WindowRings* rings_ = nullptr;
   bool reduces_ = true;
+  bool threadless_ = false;
   bool reducer_asked_ = false;
   std::array<Block, pipeline_blocks> blocks_;
   std::int64_t submitted_ = 0;

@@ -84,7 +84,7 @@ void Store::append(const Chunk& chunk) {
 }
 
 void Store::add_fact(const std::string& name, const std::string& value) {
-  open_.run[name] = value;
+  if (std::exchange(open_.run[name], value) == RunFacts::mapped_type(value)) return;
   if (defined_ && results_ >= Results::behind) define_open_stream();
 }
 

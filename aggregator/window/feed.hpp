@@ -28,6 +28,8 @@ class Feed {
   virtual bool poll(double time, bool pumping) = 0;
   /// Gets the stream's requests; a Frame once it is in the window.
   virtual void receive(int worker, const protocol::Request& request) = 0;
+  /// Takes in the rows that come without a request. It calls MPI, and returns whether any came.
+  virtual bool receive_in_place() { return false; }
   /// The job is ending early: bring in what is finished, and ask for no more.
   virtual void wind_down() = 0;
   /// The stream is whole.
@@ -46,8 +48,8 @@ class Feed {
   [[nodiscard]] virtual bool any_frames() const = 0;
   /// All states below this have come from the sources that send frames.
   [[nodiscard]] virtual std::int64_t delivered_by_frames() const = 0;
-  /// The bytes of rows that came through shared memory.
-  [[nodiscard]] virtual std::int64_t shared_bytes() const { return 0; }
+  /// The bytes of rows that came straight into the window.
+  [[nodiscard]] virtual std::int64_t direct_bytes() const { return 0; }
 };
 
 /// Throws an Error if the host of the aggregator would have to serve others without pushing.

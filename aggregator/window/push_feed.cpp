@@ -5,6 +5,7 @@
 #include <map>
 
 #include "aggregator/window/feed.hpp"
+#include "aggregator/window/step_receiver.hpp"
 #include "common/clock.hpp"
 #include "common/fail.hpp"
 #include "worker/merge/node_merge.hpp"
@@ -24,10 +25,17 @@ class PushFeed : public Feed {
     const int window_id = context.rings.memory->id();
     for (const SourcePlan& source : plan.sources) {
       const bool here = roster.share_node(source.ranks.front(), roster.rank());
-      sources_.push_back({{source.ranks, source.shape, source.rings_id, plan.step, plan.ring_states,
-                           source.place, here ? window_id : Memory::unshared}});
+      const protocol::Route route{source.ranks,     source.shape,
+                                  source.rings_id,  plan.step,
+                                  plan.ring_states, plan.extra_states,
+                                  source.place,     here ? window_id : Memory::unshared};
+      sources_.push_back({route});
       if (sources_.back().sends_frames()) any_frames_ = true;
     }
+    std::vector<bool> remote;
+    for (const Watched& source : sources_) remote.push_back(source.sends_frames());
+    steps_ = std::make_unique<StepReceiver>(roster, plan, context.rings, window_, remote);
+    for (Watched& source : sources_) source.route.tags = steps_->tags_of(source.route.place.source);
     if (roster.hosted() && any_frames_ && plan.widths.front() == 0) {
       fail(
           "rank {} hosts the aggregator, so on several nodes it has to push too, but its width is "
@@ -65,7 +73,7 @@ class PushFeed : public Feed {
       const Range range{window_.delivered(index), route.place.delivered(memory_)};
       if (range.states() == 0) continue;
       window_.admit(index, range);
-      shared_bytes_ += range.states() * sources_[index].state_bytes;
+      direct_bytes_ += range.states() * sources_[index].state_bytes;
       worked = true;
     }
     WindowPlace::limit(memory_).raise_to(window_.limit());
@@ -84,6 +92,14 @@ class PushFeed : public Feed {
       sources_.at(lagging->source).reported_at = now();
     }
   }
+
+  bool receive_in_place() override {
+    const std::int64_t bytes = steps_->poll();
+    direct_bytes_ += bytes;
+    return bytes > 0;
+  }
+
+  void close() override { steps_->cancel_all(); }
 
   void wind_down() override { winding_down_ = true; }
 
@@ -122,7 +138,7 @@ class PushFeed : public Feed {
     return least;
   }
 
-  [[nodiscard]] std::int64_t shared_bytes() const override { return shared_bytes_; }
+  [[nodiscard]] std::int64_t direct_bytes() const override { return direct_bytes_; }
 
  private:
   struct Watched {
@@ -161,8 +177,9 @@ class PushFeed : public Feed {
   std::byte* memory_;
   std::int64_t origin_ = 0;
   std::vector<Watched> sources_;
+  std::unique_ptr<StepReceiver> steps_;
   std::multimap<std::int64_t, int> wanting_room_;  ///< Workers, by the limit that they wait for.
-  std::int64_t shared_bytes_ = 0;
+  std::int64_t direct_bytes_ = 0;
   double next_fetch_ = now() + 0.1;
   bool any_frames_ = false;
   bool winding_down_ = false;

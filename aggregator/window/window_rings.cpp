@@ -19,7 +19,8 @@ WindowRings::WindowRings(const StreamPlan& plan, std::int64_t origin, bool share
     }
   }
   memory = kept;
-  if (plan.uses_gpu) memory->prefer_huge_pages(dense_bytes);
+  // Steps from other nodes come no faster than the processor finds their pages.
+  if (plan.uses_gpu || (!plan.scheduled && !shared)) memory->prefer_huge_pages(dense_bytes);
   for (const SourcePlan& source : plan.sources) {
     sources.push_back(source.place.ring(memory->data(), source.shape, origin));
     source.place.delivered(memory->data()) = origin;

@@ -27,21 +27,23 @@ void log_times(const Block& block) {
 }  // namespace
 
 BlockWriter::BlockWriter(const StreamPlan& plan, Store* store, const RunFacts& run,
-                         Auditor& auditor)
+                         Auditor& auditor, std::span<Result> all_results)
     : plan_(plan),
       store_(store),
       outputs_(plan.info.outputs()),
       tally_(plan.info),
       auditor_(auditor),
-      results_(std::min(chunk_states(plan.info), plan.block_states) * outputs_.size()) {
+      results_(std::min(chunk_states(plan.info), plan.block_states) * outputs_.size()),
+      all_results_(all_results) {
   if (store_ == nullptr) {
-    if (plan.gather != Gather::none || plan.info.states == open_ended)
+    if (all_results_.empty() && (plan.gather != Gather::none || plan.info.states == open_ended))
       kept_.resize(outputs_.size());
     return;
   }
   states_done_ = resumed_states_ = store_->open_stream(plan.info, run, [&](const Chunk& chunk) {
     tally_.add(chunk);
     auditor_.see_stored(chunk);
+    copy_out(chunk);
   });
   auditor_.choose(tally_.summary().best_state);
 }
@@ -49,7 +51,7 @@ BlockWriter::BlockWriter(const StreamPlan& plan, Store* store, const RunFacts& r
 Chunk BlockWriter::round(const WindowRings& rings, Range range) {
   const std::int64_t states = range.states();
   // Neither the journal nor the tally reads them.
-  const bool logs_unused = kept_.empty() && range.first >= resumed_states_;
+  const bool logs_unused = kept_.empty() && all_results_.empty() && range.first >= resumed_states_;
   const auto rounding =
       logs_unused ? kernels::Rounding::without_derived_logs : kernels::Rounding::in_full;
   for (std::size_t output = 0; output < outputs_.size(); ++output) {
@@ -75,6 +77,7 @@ void BlockWriter::write(const Block& block) {
   for (; state < block.range.end; state += most) {
     const Chunk chunk = round(*block.rings, {state, std::min(state + most, block.range.end)});
     if (store_ != nullptr) store_->append(chunk);
+    copy_out(chunk);
     for (std::size_t output = 0; output < kept_.size(); ++output) {
       const std::span<const Result> results = chunk.output(output);
       kept_[output].insert(kept_[output].end(), results.begin(), results.end());
@@ -84,6 +87,13 @@ void BlockWriter::write(const Block& block) {
     // The tally counts those of the first output only.
     if (tally_.nans() > earlier_nans || outputs_.size() > 1) explain_nans(*block.rings, chunk);
     states_done_ += chunk.states;
+  }
+}
+
+void BlockWriter::copy_out(const Chunk& chunk) {
+  for (std::size_t output = 0; output < outputs_.size() && !all_results_.empty(); ++output) {
+    std::ranges::copy(chunk.output(output),
+                      &all_results_[output * plan_.info.states + chunk.first_state]);
   }
 }
 
@@ -117,6 +127,12 @@ void BlockWriter::read_kept(Range range, Bytes& out) {
 void BlockWriter::read(Range range, Bytes& out) {
   if (range.first < first_kept_ || range.end < range.first || range.end > states_done_) {
     fail("a worker asked for results that are not there");
+  }
+  if (!all_results_.empty()) {
+    for (std::size_t output = 0; output < outputs_.size(); ++output) {
+      append(out, all_results_.data() + output * plan_.info.states + range.first, range.states());
+    }
+    return;
   }
   if (store_ == nullptr) return read_kept(range, out);
   const std::size_t start = out.size();

@@ -13,7 +13,9 @@ namespace prodstream::detail {
 class BlockWriter {
  public:
   /// Opens the stream in the store, which may be null, and takes in the states stored there.
-  BlockWriter(const StreamPlan& plan, Store* store, const RunFacts& run, Auditor& auditor);
+  /// Unless it is empty, `all_results` gets every result too, output by output.
+  BlockWriter(const StreamPlan& plan, Store* store, const RunFacts& run, Auditor& auditor,
+              std::span<Result> all_results);
 
   [[nodiscard]] std::int64_t resumed_states() const { return resumed_states_; }
 
@@ -28,6 +30,7 @@ class BlockWriter {
  private:
   Chunk round(const WindowRings& rings, Range range);
   void explain_nans(const WindowRings& rings, const Chunk& chunk);
+  void copy_out(const Chunk& chunk);
   void read_kept(Range range, Bytes& out);
 
   const StreamPlan& plan_;
@@ -37,6 +40,7 @@ class BlockWriter {
   Auditor& auditor_;
   std::int64_t resumed_states_ = 0;
   std::vector<Result> results_;
+  std::span<Result> all_results_;
   /// Each output's results, if there is no store and the workers may ask for them.
   std::vector<std::vector<Result>> kept_;
   std::int64_t first_kept_ = 0;

@@ -7,7 +7,7 @@ namespace prodstream::detail::mpi {
 Outbox::~Outbox() {
   // A send is still in flight only if the job is failing. MPI may yet read its buffer.
   // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
-  if (!messages_.empty()) new std::vector<Bytes>(std::move(messages_));
+  if (!sends_.empty()) new std::list<Send>(std::move(sends_));
 }
 
 Bytes Outbox::blank() {
@@ -22,9 +22,20 @@ Bytes Outbox::blank() {
 
 void Outbox::send(int rank, Bytes message) {
   if (rank == channel_.own_rank) return channel_.loopback->queued.push_back(std::move(message));
-  const int length = as_count(std::ssize(message));
-  const Bytes& owned = messages_.emplace_back(std::move(message));
-  check_unless_death(MPI_Isend(owned.data(), length, MPI_BYTE, rank, channel_.tag, channel_.comm,
+  const Bytes& owned = sends_.emplace_back(Send{std::move(message), 1}).memory;
+  start(owned.data(), owned.size(), rank, channel_.tag);
+}
+
+void Outbox::send_parts(int rank, Bytes memory, std::span<const std::span<std::byte>> parts,
+                        int first_tag) {
+  sends_.push_back({std::move(memory), parts.size()});
+  for (const std::span<std::byte> part : parts) start(part.data(), part.size(), rank, first_tag++);
+}
+
+void Outbox::start(const void* first, std::size_t bytes, int rank, int tag) {
+  const int length = as_count(static_cast<std::int64_t>(bytes));
+  owners_.push_back(std::prev(sends_.end()));
+  check_unless_death(MPI_Isend(first, length, MPI_BYTE, rank, tag, channel_.comm,
                                &requests_.emplace_back(MPI_REQUEST_NULL)));
 }
 
@@ -40,18 +51,20 @@ void Outbox::poll() {
     MPI_Request& request = requests_[ended_[index]];
     if (request != MPI_REQUEST_NULL) MPI_Request_free(&request);  // A failed one may be left.
   }
-  constexpr std::size_t most_spare = 8;
+  constexpr std::size_t most_spare = 12;
   std::size_t kept = 0;
   for (std::size_t index = 0; index < requests_.size(); ++index) {
+    const auto send = owners_[index];
     if (requests_[index] != MPI_REQUEST_NULL) {
       requests_[kept] = requests_[index];
-      std::swap(messages_[kept++], messages_[index]);
-    } else if (spare_.size() < most_spare) {
-      spare_.push_back(std::move(messages_[index]));
+      owners_[kept++] = send;
+    } else if (--send->open_requests == 0) {
+      if (spare_.size() < most_spare) spare_.push_back(std::move(send->memory));
+      sends_.erase(send);
     }
   }
   requests_.resize(kept);
-  messages_.resize(kept);
+  owners_.resize(kept);
 }
 
 }  // namespace prodstream::detail::mpi

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <vector>
 
 #include "common/mpi/calls.hpp"
@@ -19,14 +20,26 @@ class Outbox {
   /// An empty message, which reuses the memory of one that has arrived.
   Bytes blank();
   void send(int rank, Bytes message);
+  /// Sends each of the `parts`, which lie in `memory`, as a message of its own. Their tags count
+  /// up.
+  void send_parts(int rank, Bytes memory, std::span<const std::span<std::byte>> parts,
+                  int first_tag);
   /// Moves the sends on, which over TCP they do only inside MPI calls.
   void poll();
-  [[nodiscard]] std::size_t in_flight() const { return requests_.size(); }
+  [[nodiscard]] std::size_t in_flight() const { return sends_.size(); }
 
  private:
+  struct Send {
+    Bytes memory;
+    std::size_t open_requests;
+  };
+
+  void start(const void* first, std::size_t bytes, int rank, int tag);
+
   Channel channel_;
+  std::list<Send> sends_;
   std::vector<MPI_Request> requests_;
-  std::vector<Bytes> messages_;  ///< One for each request.
+  std::vector<std::list<Send>::iterator> owners_;  ///< One for each request.
   std::vector<Bytes> spare_;
   std::vector<int> ended_;
   std::vector<MPI_Status> statuses_;

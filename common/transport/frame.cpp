@@ -63,6 +63,38 @@ class BodyReader {
 
 }  // namespace
 
+std::vector<std::span<std::byte>> planes_of(const Ring& ring, Range range) {
+  const RowShape& shape = ring.shape();
+  std::vector<std::span<std::byte>> planes;
+  const auto add = [&](auto* first, std::int64_t words) {
+    if (words > 0)
+      planes.push_back(std::as_writable_bytes(std::span(first, range.states() * words)));
+  };
+  for (std::size_t output = 0; output < shape.parts.size(); ++output) {
+    add(ring.at(output, range.first).values, shape.doubles(output));
+  }
+  add(ring.at(0, range.first).extras, shape.has_powers() ? 1 : 0);
+  add(ring.parameters(range.first), shape.parameters);
+  return planes;
+}
+
+std::int64_t plane_count(const RowShape& shape) {
+  std::int64_t count = (shape.has_powers() ? 1 : 0) + (shape.parameters > 0 ? 1 : 0);
+  for (std::size_t output = 0; output < shape.parts.size(); ++output)
+    count += shape.doubles(output) > 0 ? 1 : 0;
+  return count;
+}
+
+bool has_extras(const Ring& ring, Range range) {
+  const RowShape& shape = ring.shape();
+  bool any = false;
+  for (std::size_t output = 0; output < shape.parts.size() && shape.folded && !any; ++output) {
+    each_marked(shape.parts[output].op, ring.at(output, range.first).values, range.states(),
+                [&](std::int64_t) { any = true; });
+  }
+  return any;
+}
+
 void write_body(const Ring& ring, Range range, Bytes& frame) {
   const RowShape& shape = ring.shape();
   for (std::size_t output = 0; output < shape.parts.size(); ++output) {

@@ -9,6 +9,18 @@
 
 namespace prodstream::detail {
 
+/// The most that a pushing worker sends at once, but for extras. Over TCP 64 KiB would stand still
+/// while its sender computes.
+constexpr std::int64_t message_bytes = 56 << 10;
+
+/// The memory of states that do not wrap in `ring`, but for their extras: each output's values,
+/// any powers of two, and any parameters. Empty planes are left out.
+std::vector<std::span<std::byte>> planes_of(const Ring& ring, Range range);
+std::int64_t plane_count(const RowShape& shape);
+
+/// Whether any partial of those states is marked.
+bool has_extras(const Ring& ring, Range range);
+
 /// Appends the body for states that do not wrap in `ring`.
 void write_body(const Ring& ring, Range range, Bytes& frame);
 

@@ -11,11 +11,11 @@ std::int64_t plane_bytes(std::int64_t states, std::int64_t words) {
 
 }  // namespace
 
-Extent RowShape::extent(std::int64_t states) const {
+Extent RowShape::extent(std::int64_t states, std::int64_t extra_states) const {
   Extent total{plane_bytes(states, parameters) + plane_bytes(states, has_powers() ? 1 : 0), 0};
   for (std::size_t output = 0; output < parts.size(); ++output) {
     total.dense += plane_bytes(states, doubles(output));
-    if (folded) total.rare += plane_bytes(states, extra_words(parts[output].op));
+    if (folded) total.rare += plane_bytes(extra_states, extra_words(parts[output].op));
   }
   return total;
 }
@@ -25,27 +25,42 @@ Extent RowShape::state_extent() const {
   return {eight.dense / 8, eight.rare / 8};
 }
 
-Ring::Ring(RowShape shape, std::int64_t origin, std::int64_t capacity, std::byte* dense,
-           std::byte* rare)
-    : shape_(std::move(shape)), origin_(origin), capacity_(capacity) {
-  const auto carve = [&](std::byte*& from, std::int64_t words) -> void* {
-    return words == 0 ? nullptr : std::exchange(from, from + plane_bytes(capacity, words));
+Ring::Ring(RowShape shape, std::int64_t origin, std::int64_t capacity, std::int64_t extra_capacity,
+           std::byte* dense, std::byte* rare)
+    : shape_(std::move(shape)),
+      origin_(origin),
+      capacity_(capacity),
+      extra_capacity_(shape_.folded ? extra_capacity : capacity) {
+  const auto carve = [&](std::byte*& from, std::int64_t states, std::int64_t words) -> void* {
+    return words == 0 ? nullptr : std::exchange(from, from + plane_bytes(states, words));
   };
   for (std::size_t output = 0; output < shape_.parts.size(); ++output) {
     const std::int64_t doubles = shape_.doubles(output);
     const int powers = output == 0 && shape_.has_powers() ? 1 : 0;
     const std::int64_t words = shape_.folded ? extra_words(shape_.parts[output].op) : powers;
-    auto* values = static_cast<double*>(carve(dense, doubles));
-    auto* extras = static_cast<std::int64_t*>(carve(shape_.folded ? rare : dense, words));
+    auto* values = static_cast<double*>(carve(dense, capacity, doubles));
+    auto* extras =
+        static_cast<std::int64_t*>(carve(shape_.folded ? rare : dense, extra_capacity_, words));
     planes_.push_back({values, doubles, extras, words});
   }
-  parameters_ = static_cast<double*>(carve(dense, shape_.parameters));
+  parameters_ = static_cast<double*>(carve(dense, capacity, shape_.parameters));
 }
 
 Source Ring::source(std::size_t output, std::int64_t state) const {
   const auto [values, extras] = at(output, state);
   const std::int64_t doubles = planes_[output].doubles;
   return {values, extras, doubles, static_cast<std::int32_t>(doubles), shape_.folded};
+}
+
+bool may_be_marked(Op op, const double* partials, std::int64_t states) {
+  const scalar::Bits mask =
+      op == Op::product ? scalar::Product::packed_mask : scalar::exponent_mask;
+  scalar::Bits any = 0;
+  // The top bit is set where the tail has all of the mask's. Without a comparison it vectorises.
+  for (std::int64_t state = 0; state < states; ++state) {
+    any |= (~scalar::as_bits(partials[state * partial_width + 1]) & mask) - 1;
+  }
+  return any >> 63 != 0;
 }
 
 void copy_states(const Ring& from, Range range, const Ring& to) {

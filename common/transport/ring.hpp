@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "common/number/partials.hpp"
@@ -47,7 +48,9 @@ struct RowShape {
   /// A raw row keeps its power of two, which belongs to the first output, beside it.
   [[nodiscard]] bool has_powers() const { return !folded && parts.front().op == Op::product; }
   /// What a ring of so many states takes. Each of its planes is whole cache lines.
-  [[nodiscard]] Extent extent(std::int64_t states) const;
+  [[nodiscard]] Extent extent(std::int64_t states) const { return extent(states, states); }
+  /// The same where only `extra_states` of them have a place for extras at a time.
+  [[nodiscard]] Extent extent(std::int64_t states, std::int64_t extra_states) const;
   /// What one more state adds to that.
   [[nodiscard]] Extent state_extent() const;
 };
@@ -59,7 +62,12 @@ class Ring {
   Ring() = default;
   /// The memory is shape.extent(capacity), aligned to cache lines.
   Ring(RowShape shape, std::int64_t origin, std::int64_t capacity, std::byte* dense,
-       std::byte* rare);
+       std::byte* rare)
+      : Ring(std::move(shape), origin, capacity, capacity, dense, rare) {}
+  /// A partial's extra takes the place of the one `extra_capacity` before it, which its writer has
+  /// to allow for. Its ranges must not wrap around that either.
+  Ring(RowShape shape, std::int64_t origin, std::int64_t capacity, std::int64_t extra_capacity,
+       std::byte* dense, std::byte* rare);
 
   [[nodiscard]] const RowShape& shape() const { return shape_; }
   void move_origin(std::int64_t origin) { origin_ = origin; }
@@ -73,7 +81,9 @@ class Ring {
   [[nodiscard]] Partials at(std::size_t output, std::int64_t state) const {
     const Plane& plane = planes_[output];
     const std::int64_t index = place(state);
-    return {plane.values + index * plane.doubles, plane.extras + index * plane.extra_words};
+    const std::int64_t extra =
+        extra_capacity_ == capacity_ ? index : (state - origin_) % extra_capacity_;
+    return {plane.values + index * plane.doubles, plane.extras + extra * plane.extra_words};
   }
   [[nodiscard]] Source source(std::size_t output, std::int64_t state) const;
   [[nodiscard]] double* parameters(std::int64_t state) const {
@@ -95,13 +105,18 @@ class Ring {
   RowShape shape_;
   std::int64_t origin_ = 0;
   std::int64_t capacity_ = 1;
+  std::int64_t extra_capacity_ = 1;
   std::vector<Plane> planes_;
   double* parameters_ = nullptr;
 };
 
+/// False if none of the partials is marked. It is several times as quick as looking at each.
+bool may_be_marked(Op op, const double* partials, std::int64_t states);
+
 /// Calls visit(index) for each of `states` partials that is marked.
 template <class Visit>
 void each_marked(Op op, const double* partials, std::int64_t states, Visit visit) {
+  if (!may_be_marked(op, partials, states)) return;
   for (std::int64_t index = 0; index < states; ++index) {
     if (is_marked(op, partials + index * partial_width)) [[unlikely]] {
       visit(index);

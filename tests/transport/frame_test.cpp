@@ -62,13 +62,17 @@ TEST(Frame, CarriesExtrasPowersAndParametersIntoARingThatWraps) {
   }
 }
 
-TEST(Message, OneThatIsNestedWithoutEndIsRefused) {
-  Bytes message = protocol::encode(protocol::Note{"fine"});
-  EXPECT_EQ(std::get<protocol::Note>(protocol::decode_request(message)).text, "fine");
-  constexpr std::uint8_t array_of_one = 0x91;
-  message.resize(sizeof(protocol::Kind));
-  message.insert(message.end(), 1'000'000, array_of_one);
-  EXPECT_THROW(protocol::decode_request(message), Error);
+TEST(Message, OneThatIsCutShortAnywhereIsRefused) {
+  const protocol::Open open{.info = {.name = "scan", .parameter_names = {"a", "\xff"}},
+                            .widths = {3, 4}};
+  Bytes message = protocol::encode(open);
+  const auto decoded = std::get<protocol::Open>(protocol::decode_request(message));
+  EXPECT_EQ(decoded.info, open.info);
+  EXPECT_EQ(decoded.widths, open.widths);
+  while (!message.empty()) {
+    message.pop_back();
+    EXPECT_THROW(protocol::decode_request(message), Error);
+  }
 }
 
 }  // namespace

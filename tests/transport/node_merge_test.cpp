@@ -20,8 +20,9 @@ constexpr std::int64_t origin = 7;
 struct Group : Outlet {
   Group(int count, std::int64_t step, std::int64_t steps, std::int64_t states, Op op = Op::sum)
       : route{.shape = {{{op, 1}}}, .step = step, .ring_states = step * steps},
-        memory(Memory::allocate(NodeMerge::control_bytes +
-                                NodeMerge::bytes_for(route.shape, count, step * steps))),
+        memory(
+            Memory::allocate(NodeMerge::control_bytes +
+                             NodeMerge::bytes_for(route.shape, count, step * steps, step * steps))),
         merged(route.shape, origin, states),
         times_delivered(origin + states),
         next(count, origin) {

@@ -45,12 +45,14 @@ TEST(Plan, BuffersFitTheirLimitsAndEachOther) {
     EXPECT_GE(made.window_states, made.ring_states);
     EXPECT_EQ(made.ring_states % made.step, 0);
     EXPECT_EQ(made.window_states % made.step, 0);
+    EXPECT_GE(made.extra_states, made.step);
+    EXPECT_EQ(made.extra_states % made.step, 0);
     for (const SourcePlan& source : made.sources) {
-      const std::int64_t rings =
-          NodeMerge::bytes_for(source.shape, std::ssize(source.ranks), made.ring_states);
+      const std::int64_t rings = NodeMerge::bytes_for(source.shape, std::ssize(source.ranks),
+                                                      made.ring_states, made.extra_states);
       EXPECT_LE(rings, NodeMerge::ring_bytes);
       EXPECT_LE(rings + source.shape.extent(made.window_states).bytes(), 30 << 20);
-      EXPECT_LT(source.shape.extent(made.step).dense, 60 << 10);
+      EXPECT_LE(made.step * 8 * source.shape.doubles(0), 56 << 10);
     }
   }
 }
@@ -60,6 +62,27 @@ TEST(Plan, SourcesGrowWithTheNodesAndNotWithTheRanks) {
   EXPECT_EQ(made.sources.size(), 80);
   EXPECT_EQ(made.info.total_width, 500'000);
   EXPECT_FALSE(plan(500, 500, pushing(1'000'000), 256 << 20).needs_reducer());
+}
+
+TEST(Plan, AGradientWithItsHessianIsMerged) {
+  protocol::Open open = pushing(1'000'000, Fold::automatic, Op::sum);
+  for (int output = 0; output < 1500; ++output)
+    open.info.named_outputs.push_back({std::to_string(output), Op::sum});
+  open.widths.assign(1500, 1);
+  for (const int ranks : {4, 16, 32}) {
+    const StreamPlan made = plan(ranks, ranks, open, 256 << 20);
+    ASSERT_EQ(made.sources.size(), 1);
+    const RowShape& shape = made.sources.front().shape;
+    EXPECT_LE(NodeMerge::bytes_for(shape, ranks, made.ring_states, made.extra_states) +
+                  made.window.bytes(),
+              32 << 20);
+  }
+  EXPECT_TRUE(plan(128, 128, open, 256 << 20).too_large_to_merge);
+}
+
+TEST(Plan, ASumsStepsBetweenNodesAreAsLongAsAProducts) {
+  EXPECT_EQ(plan(8, 1, pushing(1'000'000, Fold::automatic, Op::sum), 256 << 20).step,
+            plan(8, 1, pushing(1'000'000), 256 << 20).step);
 }
 
 TEST(Plan, WithoutSharedMemoryEachRankIsASource) {

@@ -72,10 +72,15 @@ bool Link::progress() {
 
 bool Link::wait_until(const std::function<bool()>& done, double seconds) {
   const double deadline = now() + seconds;
+  // A short stream's reply is due within this, and a sleep would end late.
+  constexpr double awake_seconds = 1e-3;
+  const double awake_until = now() + awake_seconds;
   for (Backoff backoff; !done();) {
     const bool drained = drain_stream();
     if (progress() || drained) {
       backoff = {};
+    } else if (now() < awake_until) {
+      std::this_thread::yield();
     } else {
       backoff.pause();
     }

@@ -48,6 +48,7 @@ class Link : public std::enable_shared_from_this<Link> {
   // Messages. No send waits.
   void send(const protocol::Request& request);
   void send_frame(const protocol::Frame& header, const Ring& ring);
+  mpi::Outbox& outbox() { return outbox_; }
   [[nodiscard]] std::size_t sends_in_flight() const { return outbox_.in_flight(); }
   /// Whether all messages have left, a hosted aggregator's too.
   [[nodiscard]] bool all_sent() { return sends_in_flight() == 0 && (!host_ || host_->answered()); }

@@ -20,10 +20,10 @@ constexpr std::int64_t ring_gap = 5 * 64;
 
 std::int64_t microseconds() { return static_cast<std::int64_t>(now() * 1e6); }
 
-std::int64_t NodeMerge::bytes_for(const RowShape& shape, std::int64_t members,
-                                  std::int64_t states) {
-  return shape.extent(states).bytes() +
-         (members - 1) * (shape_of_others(shape).extent(states).bytes() + ring_gap);
+std::int64_t NodeMerge::bytes_for(const RowShape& shape, std::int64_t members, std::int64_t states,
+                                  std::int64_t extra_states) {
+  return shape.extent(states, extra_states).bytes() +
+         (members - 1) * (shape_of_others(shape).extent(states, extra_states).bytes() + ring_gap);
 }
 
 MergeControl& NodeMerge::control_of(std::byte* memory, std::int64_t stream) {
@@ -46,8 +46,9 @@ NodeMerge::NodeMerge(std::byte* memory, const protocol::Route& route, std::int64
   std::byte* next = memory + control_bytes;
   for (std::size_t index = 0; index < ranks_.size(); ++index) {
     const RowShape& shape = index == 0 ? route.shape : others;
-    const Extent extent = shape.extent(route.ring_states);
-    rings_.emplace_back(shape, origin, route.ring_states, next, next + extent.dense);
+    const Extent extent = shape.extent(route.ring_states, route.extra_states);
+    rings_.emplace_back(shape, origin, route.ring_states, route.extra_states, next,
+                        next + extent.dense);
     next += extent.bytes() + ring_gap;
   }
 }

@@ -39,7 +39,8 @@ class NodeMerge {
   static constexpr std::int64_t control_bytes = 2 * ((sizeof(MergeControl) + 4095) / 4096 * 4096);
 
   /// What the rings of a source with this shape and so many members take.
-  static std::int64_t bytes_for(const RowShape& shape, std::int64_t members, std::int64_t states);
+  static std::int64_t bytes_for(const RowShape& shape, std::int64_t members, std::int64_t states,
+                                std::int64_t extra_states);
   static MergeControl& control_of(std::byte* memory, std::int64_t stream);
   /// Readies the memory for a stream. The stream before the last must be over for all.
   static void clear(std::byte* memory, std::int64_t stream);

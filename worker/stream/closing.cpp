@@ -58,8 +58,11 @@ std::optional<Outcome> PushStream::await_close(double seconds) {
   if (!closed) return std::nullopt;
   closed_ = true;
   link_->stream_closed();
-  Results gathered = fetch_results(*link_, options_, {0, closed->summary.states}, options_.gather,
-                                   std::move(gather_room_));
+  Results gathered =
+      opened_.results_id != Memory::unshared
+          ? copy_results(*link_, options_, opened_.results_id, std::move(gather_room_))
+          : fetch_results(*link_, options_, {0, closed->summary.states}, options_.gather,
+                          std::move(gather_room_));
   return Outcome{closed->summary, std::move(gathered.results), std::move(gathered.outputs)};
 }
 

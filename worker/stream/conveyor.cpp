@@ -1,6 +1,7 @@
 #include "worker/stream/conveyor.hpp"
 
 #include "common/clock.hpp"
+#include "common/transport/frame.hpp"
 #include "worker/stream/frame_outlet.hpp"
 
 namespace prodstream::detail {
@@ -11,7 +12,8 @@ using Take = NodeMerge::Take;
 NodeMerge join_group(Link& link, const protocol::Opened& opened) {
   const protocol::Route& route = opened.route;
   std::byte* memory = link.memory().rings(
-      route.rings_id, NodeMerge::bytes_for(route.shape, 1, route.ring_states), opened.stream);
+      route.rings_id, NodeMerge::bytes_for(route.shape, 1, route.ring_states, route.extra_states),
+      opened.stream);
   const auto member = std::ranges::find(route.ranks, link.roster().rank()) - route.ranks.begin();
   return {memory, route, opened.stream, opened.first_state, static_cast<int>(member)};
 }
@@ -35,9 +37,11 @@ Conveyor::Conveyor(Link& link, const protocol::Opened& opened, std::int64_t stat
 void Conveyor::enter_step() {
   const std::int64_t end = room_end_ + route_.step;
   const std::int64_t needed = end - route_.ring_states;
+  // This step's extras take the places of earlier ones, which matters only if there were any.
+  const std::int64_t released = std::max(needed, std::min(extras_end_, end - route_.extra_states));
   // The others need the host's MPI calls to get this far, and it may make no more for long.
   const auto clear = [&] {
-    return merge_.released() >= needed && (!awaits_frames_ || link_.delivered() >= needed);
+    return merge_.released() >= released && (!awaits_frames_ || link_.delivered() >= needed);
   };
   if (!clear()) {
     const double start = now();
@@ -52,7 +56,12 @@ void Conveyor::enter_step() {
         link_.progress();
         drain_if_old();
       }
-      backoff.pause();
+      // Sends that are waiting keep the wire busy, and the core may be the aggregator's to use.
+      if (link_.sends_in_flight() > 2 && !link_.hosts()) {
+        sleep_for(20e-6);
+      } else {
+        backoff.pause();
+      }
     }
     waiting_seconds_ += now() - start;
   }
@@ -60,6 +69,9 @@ void Conveyor::enter_step() {
 }
 
 void Conveyor::leave_step() {
+  if (route_.extra_states < route_.ring_states &&
+      has_extras(ring(), {room_end_ - route_.step, room_end_}))
+    extras_end_ = room_end_;
   merge_.publish(room_end_);
   if (merge_.alone()) {
     while (merge_.relay(*outlet_, Take::whole_step)) continue;

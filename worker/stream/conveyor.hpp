@@ -59,6 +59,7 @@ class Conveyor {
   NodeMerge merge_;
   std::unique_ptr<Outlet> outlet_;
   std::int64_t room_end_;
+  std::int64_t extras_end_ = 0;  ///< The end of this worker's last step that had extras.
   std::int64_t prefetched_ = 0;
   std::int64_t opened_at_ = microseconds();
   double moved_at_ = now();

@@ -39,6 +39,21 @@ std::vector<Result> reserve_results(Link& link, std::int64_t states) try {
   lack_memory(link, states);
 }
 
+Results copy_results(Link& link, const StreamOptions& options, int results_id,
+                     std::vector<Result> room) try {
+  Results copied{0, std::move(room)};
+  if (!receives_results(link, options.gather)) return copied;
+  const auto* next = reinterpret_cast<const Result*>(link.memory().results(results_id));
+  copied.results.assign(next, next + options.states);
+  for (const Output& output : options.outputs) {
+    copied.outputs[output.name].assign(next, next + options.states);
+    next += options.states;
+  }
+  return copied;
+} catch (const std::bad_alloc&) {
+  lack_memory(link, options.states);
+}
+
 Results fetch_results(Link& link, const StreamOptions& options, Range range, Gather gather,
                       std::vector<Result> room) try {
   Results fetched{range.first, std::move(room)};

@@ -15,4 +15,8 @@ Results fetch_results(Link& link, const StreamOptions& options, Range range, Gat
 /// Whether this worker is among those who get them.
 bool receives_results(const Link& link, Gather gather);
 
+/// All results of a stream that has closed, from the aggregator's memory. It is not collective.
+Results copy_results(Link& link, const StreamOptions& options, int results_id,
+                     std::vector<Result> room);
+
 }  // namespace prodstream::detail

@@ -1,5 +1,7 @@
 #include "worker/stream/frame_outlet.hpp"
 
+#include "common/transport/frame.hpp"
+
 namespace prodstream::detail {
 
 FrameOutlet::FrameOutlet(Link& link, const protocol::Opened& opened, std::int64_t states,
@@ -10,7 +12,10 @@ FrameOutlet::FrameOutlet(Link& link, const protocol::Opened& opened, std::int64_
       origin_(opened.first_state),
       states_(states),
       window_states_(opened.route.place.capacity),
-      merged_(opened.route.shape, origin_, opened.route.step) {}
+      step_(opened.route.step),
+      tags_(opened.route.tags),
+      shape_(opened.route.shape),
+      extras_(Memory::allocate(shape_.extent(step_).rare)) {}
 
 bool FrameOutlet::has_room(std::int64_t end) {
   constexpr std::size_t most_sends = 4;
@@ -40,11 +45,31 @@ bool FrameOutlet::should_ask(std::int64_t granted, bool blocked) {
   return true;
 }
 
-const Ring& FrameOutlet::place(Range /*range*/) { return *merged_; }
+const Ring& FrameOutlet::place(Range range) {
+  constexpr std::size_t line = 64;
+  if (buffer_.empty()) buffer_ = link_.outbox().blank();
+  buffer_.resize(shape_.extent(step_).dense + line);
+  void* start = buffer_.data();
+  std::size_t room = buffer_.size();
+  std::align(line, room - line, start, room);
+  return merged_ = Ring(shape_, range.first, step_, static_cast<std::byte*>(start), extras_.data());
+}
 
 void FrameOutlet::deliver(Range range) {
-  header_.range = range;
-  link_.send_frame(header_, *merged_);
+  const std::int64_t offset = range.first - origin_;
+  const bool whole_step =
+      offset % step_ == 0 && range.end == std::min(range.first + step_, states_);
+  if (tags_.first != 0 && whole_step && !has_extras(merged_, range)) {
+    link_.outbox().send_parts(link_.roster().server(), std::exchange(buffer_, {}),
+                              planes_of(merged_, range),
+                              tags_.of(offset % window_states_ / step_, 0));
+    return;
+  }
+  const std::int64_t most = std::max<std::int64_t>(message_bytes / shape_.state_extent().dense, 1);
+  for (std::int64_t first = range.first; first < range.end; first += most) {
+    header_.range = {first, std::min(first + most, range.end)};
+    link_.send_frame(header_, merged_);
+  }
 }
 
 }  // namespace prodstream::detail

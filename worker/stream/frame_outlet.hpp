@@ -1,6 +1,5 @@
 #pragma once
 
-#include "common/transport/owned_ring.hpp"
 #include "worker/job/link.hpp"
 #include "worker/merge/node_merge.hpp"
 
@@ -10,6 +9,7 @@ namespace prodstream::detail {
 ///
 /// A frame goes only where the aggregator has granted room for its states, so each can be received
 /// at once, in whatever order they come. Whoever gets a grant shares it with the group.
+/// A range is merged into the buffer that it is sent from.
 class FrameOutlet : public Outlet {
  public:
   FrameOutlet(Link& link, const protocol::Opened& opened, std::int64_t states, MergeControl& group);
@@ -27,7 +27,12 @@ class FrameOutlet : public Outlet {
   std::int64_t origin_;
   std::int64_t states_;
   std::int64_t window_states_;
-  OwnedRing merged_;
+  std::int64_t step_;
+  protocol::PlaneTags tags_;
+  RowShape shape_;
+  Bytes buffer_;
+  Memory extras_;
+  Ring merged_;  ///< The range that is being merged, in those two.
   bool asked_ = false;
 };
 

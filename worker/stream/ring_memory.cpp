@@ -38,4 +38,6 @@ std::byte* RingMemory::rings(int id, std::int64_t bytes, std::int64_t stream) {
 
 std::byte* RingMemory::window(int id) { return attached(window_, id); }
 
+std::byte* RingMemory::results(int id) { return attached(results_, id); }
+
 }  // namespace prodstream::detail

@@ -16,11 +16,13 @@ class RingMemory {
   /// The rings: the group's, or else `bytes` of this worker's own.
   std::byte* rings(int id, std::int64_t bytes, std::int64_t stream);
   std::byte* window(int id);
+  std::byte* results(int id);
 
  private:
   Memory group_;
   Memory own_;
   Memory window_;
+  Memory results_;
 };
 
 }  // namespace prodstream::detail
