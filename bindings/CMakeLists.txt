@@ -4,7 +4,8 @@ target_sources(prodstream PRIVATE c/boundary.cpp c/job.cpp c/options.cpp c/resul
                                   c/stream.cpp)
 target_sources(prodstream PRIVATE python/function_model.cpp python/layouts.cpp python/process.cpp
                                   python/result_arrays.cpp python/rounds.cpp python/serve.cpp)
-target_sources(prodstream PRIVATE python/formula.cpp python/given_names.cpp python/journal_reader.cpp)
+target_sources(prodstream PRIVATE python/formula.cpp python/given_names.cpp python/journal_reader.cpp
+                                  python/likelihood.cpp)
 target_link_libraries(prodstream PRIVATE prodstream_journal)
 
 target_sources(prodstream PRIVATE python/device.cpp)

@@ -27,6 +27,7 @@ target_sources(
 target_link_libraries(prodstream PRIVATE prodstream_grid CLI11::CLI11 PkgConfig::XxHash)
 
 add_subdirectory(formula)
+add_subdirectory(likelihood)
 
 prodstream_add_model(prodstream-worker builtin/formulas.cpp builtin/main.cpp builtin/synthetic.cpp)
 target_link_libraries(prodstream-worker PRIVATE prodstream_mpi)

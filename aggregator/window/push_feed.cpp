@@ -33,6 +33,7 @@ class PushFeed : public Feed {
       if (sources_.back().sends_frames()) any_frames_ = true;
     }
     std::vector<bool> remote;
+    remote.reserve(sources_.size());
     for (const Watched& source : sources_) remote.push_back(source.sends_frames());
     steps_ = std::make_unique<StepReceiver>(roster, plan, context.rings, window_, remote);
     for (Watched& source : sources_) source.route.tags = steps_->tags_of(source.route.place.source);

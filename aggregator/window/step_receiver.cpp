@@ -41,7 +41,7 @@ StepReceiver::StepReceiver(const Roster& roster, const StreamPlan& plan, const W
   if (planes > most_posted ||
       protocol::first_plane_tag + planes * window_steps > protocol::last_tag)
     senders_.clear();
-  if (senders_.empty()) return;
+  if (senders_.empty() || planes == 0) return;
   depth_ = std::min({most_posted / planes, most_steps_ahead, window_steps});
   for (Sender& sender : senders_) {
     sender.tags.a_step = static_cast<int>(planes);

@@ -11,14 +11,6 @@ namespace prodstream::detail::python {
 
 using namespace formula;
 
-struct RecordedFormula {
-  Formula formula;
-  std::vector<std::string> output_names;
-  std::vector<std::string> compiler_folders;
-  /// Lets Python run its signal handlers. It gives 0 if one has raised an exception.
-  int (*may_go_on)();
-};
-
 std::unique_ptr<Model> formula_model(Model& function, const RecordedFormula& recorded) {
   const auto record = [&](const std::vector<std::string>& columns) {
     std::vector<std::string> parameters = function.parameters(columns);

@@ -15,14 +15,17 @@ add_library(
   gpu/statements.cpp
   gpu_folder.cpp
   graph/definition.cpp
+  graph/derivatives.cpp
   graph/elementary_functions.cpp
   graph/exponent_splitter.cpp
   graph/exponentials.cpp
   graph/exponents.cpp
   graph/graph.cpp
+  graph/log_form.cpp
   graph/plan.cpp
   graph/program.cpp
   graph/recording.cpp
+  graph/slopes.cpp
   graph/special_functions.cpp
   results.cpp
   scan/core_share.cpp
@@ -30,12 +33,12 @@ add_library(
 target_link_libraries(prodstream_formula
                       PUBLIC prodstream_common prodstream_highway prodstream_kernels)
 
-target_sources(prodstream PRIVATE scan/formula_computer.cpp scan/formula_model.cpp
+target_sources(prodstream PRIVATE open_gpu.cpp scan/formula_computer.cpp scan/formula_model.cpp
                                   scan/make_model.cpp)
 target_link_libraries(prodstream PRIVATE prodstream_formula)
 get_target_property(abi prodstream SOVERSION)
 set_property(
-  SOURCE scan/formula_computer.cpp TARGET_DIRECTORY prodstream
+  SOURCE open_gpu.cpp TARGET_DIRECTORY prodstream
   PROPERTY COMPILE_DEFINITIONS PRODSTREAM_HAS_CUDA=$<IF:$<BOOL:${PRODSTREAM_HAS_CUDA}>,true,false>
            PRODSTREAM_CUDA_LIBRARY="libprodstream_cuda.so.${abi}")
 

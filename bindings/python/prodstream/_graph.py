@@ -2,10 +2,11 @@
 
 import contextlib
 import contextvars
+import importlib.util
 import inspect
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
+from collections.abc import Iterator, Sequence
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,12 +14,12 @@ import numpy as np
 
 from . import _library as c
 from ._arrays import Doubles
+from ._interrupts import Poll, poll
 from ._options import Op
 
 _make = c.declare("python_formula_make", c_int, POINTER(c_void_p))
 _free = c.declare("python_formula_free", None, c_void_p)
-_Poll = CFUNCTYPE(c_int)
-_set_poll = c.declare("python_formula_set_poll", None, c_void_p, _Poll)
+_set_poll = c.declare("python_formula_set_poll", None, c_void_p, Poll)
 _add_folder = c.declare("python_formula_add_compiler_folder", c_int, c_void_p, c_char_p)
 _add_node = c.declare(
     "python_formula_add_node", c_int, c_void_p, c_char_p, c_void_p, c_int, c_double, POINTER(c_int)
@@ -30,6 +31,7 @@ _evaluate = c.declare(
     *(c_void_p, c_int, c_void_p, c_int, c_int64, c_void_p, POINTER(c_int)),
 )
 
+Addition = tuple[str, Sequence[int], float]
 _LIBRARIES = ("prodstream", "numpy", "scipy", "pandas", "contextlib")
 
 
@@ -62,6 +64,7 @@ class Graph:
         self.takes_arrays = takes_arrays
         self.arrays: list[Doubles] = []
         self.open_integrals = 0
+        self.additions: list[Addition] = []  #: Adding them again gives the same graph.
 
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
@@ -79,6 +82,7 @@ class Graph:
         except c.Error as error:
             cause = str(error)
         else:
+            self.additions.append((operation, operands, number))
             return added.value
         refuse(cause)
 
@@ -86,12 +90,16 @@ class Graph:
         nodes = [-1 if node is None else node for node in (factor, prior)]
         c.check(_add_output(self.handle.pointer, c.c_text(name), op.code, *nodes))
 
-    def add_compiler_folder(self, folder: Path) -> None:
-        c.check(_add_folder(self.handle.pointer, bytes(folder)))
+    def look_for_nvrtc(self) -> None:
+        """Tells the library where NVIDIA's wheels have put it."""
+        package = importlib.util.find_spec("nvidia")
+        for root in (package and package.submodule_search_locations) or ():
+            for path in Path(root).glob("*/lib/libnvrtc.so.*"):
+                c.check(_add_folder(self.handle.pointer, bytes(path.parent)))
 
-    def set_poll(self, may_go_on: Callable[[], bool]) -> None:
-        """A scan calls it now and then, and ends if it gives False."""
-        self._poll = _Poll(may_go_on)
+    def end_on_interrupt(self, failures: list[BaseException]) -> None:
+        """A scan then ends if a signal's handler raises, and adds that to `failures`."""
+        self._poll = poll(failures)
         _set_poll(self.handle.pointer, self._poll)
 
     def evaluate(self, node: int) -> tuple[Doubles, bool]:

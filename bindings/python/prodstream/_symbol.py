@@ -10,6 +10,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from ._arrays import numbers
 from ._graph import Graph, refuse
+from ._options import Op
 
 _ROW_ALONE = (
     "a formula sees one row at a time, so it cannot {}. Compute that from the data beforehand, "
@@ -154,6 +155,14 @@ def record(operation: str, *values: Any, is_truth: bool = False, number: float =
     graph = operands[0].graph
     node = graph.add(operation, [each.node for each in operands], number)
     return Symbol(graph, node, any(each.by_row for each in operands), is_truth)
+
+
+def output_nodes(op: Op, factor: Symbol, prior: Symbol | None) -> tuple[int | None, int | None]:
+    """Each row's factor, and the one that counts once. As with NumPy, one number a state does."""
+    if factor.by_row:
+        return factor.node, None if prior is None else prior.node
+    combine = "multiply" if op == Op.product else "add"
+    return None, (factor if prior is None else record(combine, factor, prior)).node
 
 
 def _truth(value: Any) -> Symbol:

@@ -63,6 +63,7 @@ enum class Operation : std::uint8_t {
   xlogy,
   gammaln,
   digamma,
+  frozen,  ///< Its operand, as a constant for derivatives.
 
   integral,  ///< Its operands are the integrand, both limits, and any points between them.
 

@@ -195,6 +195,8 @@ std::optional<Real> define_elementary(Operation operation, Real a, Real b) {
       return define_hypot(a, b);
     case Operation::remainder:
       return define_remainder(a, b);
+    case Operation::frozen:
+      return a;
     case Operation::sign:
       return select(a > 0, 1, select(a < 0, -1, abs(a)));
     default:

@@ -63,6 +63,7 @@ constexpr OperationTraits all_traits[] = {
     {"xlogy", 2, 0},
     {"gammaln", 1, 0},
     {"digamma", 1, 0},
+    {"frozen", 1, 0},
     {"integral", 3, 0},
     {"usually", 4, 1},
     {"polynomial", 2, 12},

@@ -74,6 +74,8 @@ Real usually(Real test, double limit, Real usual, Real rare);
 /// The coefficients begin with the constant one.
 Real polynomial(Real x, std::initializer_list<double> coefficients);
 
+/// x, but with no derivatives.
+inline Real frozen(Real x) { return is_constant(x) ? x : record(Operation::frozen, {x}); }
 /// The sign of NaN differs from device to device, so `sign` may be NaN only where `size` is.
 inline Real copysign(Real size, Real sign) { return record(Operation::copysign, {size, sign}); }
 /// offset + scale * (x - centre)^2.

@@ -1,7 +1,5 @@
 #include "models/formula/scan/formula_computer.hpp"
 
-#include <dlfcn.h>
-
 #include <cstdlib>
 #include <numeric>
 
@@ -11,9 +9,9 @@
 #include "models/driver/model_data.hpp"
 #include "models/driver/state_space.hpp"
 #include "models/formula/gpu/source.hpp"
+#include "models/formula/open_gpu.hpp"
 #include "models/formula/scan/core_share.hpp"
 #include "models/formula/scan/gpu_choice.hpp"
-#include "worker/job/companion.hpp"
 #include "worker/job/peers.hpp"
 
 namespace prodstream::detail::formula {
@@ -31,12 +29,7 @@ Wish wish_of(std::string_view host, const std::string& device, bool gpu_may_help
   const DeviceChoice choice = parse_device(device);
   Wish wish{
       std::hash<std::string>()(fmt::format("{} {}", host, visible != nullptr ? visible : "all")),
-      Wish::Kind::cpu, choice.index, count_gpus()};
-  if (visible != nullptr) {
-    const std::string_view list = visible;
-    wish.gpus =
-        std::min<std::int64_t>(wish.gpus, list.empty() ? 0 : std::ranges::count(list, ',') + 1);
-  }
+      Wish::Kind::cpu, choice.index, usable_gpus()};
   if (choice.kind == DeviceChoice::Kind::gpu) {
     wish.kind = device == "gpu" ? Wish::Kind::any_gpu : Wish::Kind::numbered_gpu;
   } else if (choice.kind == DeviceChoice::Kind::automatic && gpu_may_help) {
@@ -65,14 +58,6 @@ int choose_threads(Link& link, int wanted) {
   return wanted > 0 ? wanted : std::min(share, threads_allowed_by_environment());
 }
 
-std::unique_ptr<Gpu> open_gpu(const GpuProgram& program, int index, const std::stop_token& stop) {
-  if (!PRODSTREAM_HAS_CUDA) fail("prodstream was built without CUDA");
-  void* const open = companion_symbol(PRODSTREAM_CUDA_LIBRARY, "prodstream_open_gpu");
-  if (open == nullptr) fail("{}", dlerror());
-  return std::unique_ptr<Gpu>(
-      reinterpret_cast<decltype(&prodstream_open_gpu)>(open)(program, index, stop));
-}
-
 }  // namespace
 
 FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link& link,
@@ -96,10 +81,9 @@ FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link&
   const double cost =
       static_cast<double>(states) *
       static_cast<double>(data.rows() * plan.cost_of_a_factor() + plan.cost_of_a_state());
-  const Wish wish =
-      wish_of(link.roster().host(link.roster().rank()), options.device,
-              PRODSTREAM_HAS_CUDA &&
-                  cost >= cost_worth_a_gpu * std::reduce(threads.begin(), threads.end()));
+  const Wish wish = wish_of(link.roster().host(link.roster().rank()), options.device,
+
+                            cost >= cost_worth_a_gpu * std::reduce(threads.begin(), threads.end()));
   const std::vector<Wish> wishes = all_gather(link, wish);
   const std::optional<int> gpu = choose_gpu(wishes, worker_index(link));
   if (stream.fold == Fold::off) stream.fold = Fold::automatic;

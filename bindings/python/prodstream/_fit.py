@@ -1,0 +1,72 @@
+"""A likelihood's maximum."""
+
+from collections.abc import Callable
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_void_p
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _library as c
+from ._arrays import Doubles
+from ._interrupts import Poll, poll
+from ._objective import Objective
+
+_fit = c.declare(
+    "python_objective_fit", c_int, c_void_p, c_void_p, c_void_p, Poll, c_void_p, POINTER(c_void_p)
+)
+_free = c.declare("python_maximum_free", None, c_void_p)
+_message = c.declare("python_maximum_message", c_char_p, c_void_p)
+_table = c.declare("python_maximum_table", c_char_p, c_void_p)
+_interval = c.declare("python_maximum_interval", c_int, c_void_p, c_int, c_void_p, Poll, c_void_p)
+
+
+class Fit:
+    """What Likelihood.fit has found. It prints itself as a table."""
+
+    __module__ = "prodstream"
+
+    converged: bool
+    message: str  #: Why it has not converged, and which parameters are at a bound.
+    log_likelihood: float
+    values: dict[str, Any]
+    errors: dict[str, Any]  #: 0 if fixed. NaN at a bound, or if the fit has not converged.
+    point: Doubles  #: The values, in the order of Likelihood.names.
+    covariance: Doubles  #: In that order too.
+
+    def __init__(self, objective: Objective, start: Doubles, fixed: NDArray[np.bool_]) -> None:
+        self._made_from = objective, start, fixed
+        self._layout, self._handle = objective.layout, c.Handle(_free)
+        size = objective.size
+        out = np.empty(2 + size + size * size)
+        given = objective.handle.pointer, start.ctypes, fixed.ctypes
+        _interruptibly(lambda poll: _fit(*given, poll, out.ctypes, self._handle.pointer))
+        self.converged, self.log_likelihood = bool(out[0]), float(out[1])
+        self.message = c.from_c_text(_message(self._handle.pointer))
+        self.point, self.covariance = out[2 : 2 + size], out[2 + size :].reshape(size, size)
+        self.values = self._layout.by_name(self.point)
+        self.errors = self._layout.by_name(np.sqrt(self.covariance.diagonal()))
+
+    def interval(self, name: str, level: float | None = None) -> tuple[float, float]:
+        """Where the profile has fallen by 0.5, or as far as a level such as 0.95 asks.
+
+        An end is the parameter's bound if the profile does not fall so far before it.
+        """
+        ends = (c_double * 2)()
+        given = self._layout.index(name), None if level is None else byref(c_double(level))
+        _interruptibly(lambda poll: _interval(self._handle.pointer, *given, poll, ends))
+        return ends[0], ends[1]
+
+    def __repr__(self) -> str:
+        return c.from_c_text(_table(self._handle.pointer))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fit, self._made_from  # The same fit has the same bits.
+
+
+def _interruptibly(call: Callable[[Any], int]) -> None:
+    failures: list[BaseException] = []
+    status = call(poll(failures))
+    if failures:
+        raise failures[0]
+    c.check(status)

@@ -1,0 +1,90 @@
+"""The library's sum of terms; see likelihood.cpp."""
+
+import enum
+import functools
+import operator
+from collections.abc import Sequence
+from ctypes import POINTER, c_char_p, c_int, c_int64, c_void_p
+from typing import Any
+
+import numpy as np
+
+from . import _library as c
+from ._arrays import Doubles, pointer, writable_pointer
+from ._term import COUNTS, WEIGHTS, Term
+
+_make = c.declare(
+    "python_objective_make",
+    c_int,
+    *(c_void_p, c_void_p, c_void_p, c_int, c_void_p, c_void_p, c_int, c_int, c_int),
+    *(c_char_p, c_int, POINTER(c_void_p)),
+)
+_add = c.declare("python_objective_add", c_int, c_void_p, c_void_p, POINTER(c_void_p))
+_free = c.declare("python_objective_free", None, c_void_p)
+_ranges = c.declare("python_objective_ranges", None, c_void_p, c_void_p)
+_replace_data = c.declare(
+    "python_objective_replace_data", c_int, c_void_p, c_int, c_void_p, c_void_p, c_int
+)
+_evaluate = c.declare(
+    "python_objective_evaluate", c_int, c_void_p, c_int, c_void_p, c_int64, c_void_p
+)
+
+
+class Depth(enum.IntEnum):
+    value = 0
+    gradient = 1
+    hessian = 2
+
+
+class Objective:
+    def __init__(self, terms: list[Term], handle: c.Handle) -> None:
+        self.handle, self.terms = handle, terms
+        self.layout = functools.reduce(operator.add, (term.density.layout for term in terms))
+        self.size = size = len(self.layout.names)
+        self.ranges = np.empty((size, 3))  #: A row of start, low and high for each parameter.
+        _ranges(handle.pointer, self.ranges.ctypes)
+        self._widths = (2, 2 + size, 2 + size + size * size)
+        self._lent: dict[int, Sequence[Doubles]] = {}
+
+    @staticmethod
+    def of(terms: Sequence[Term]) -> "Objective":
+        return functools.reduce(operator.add, map(_objective_of, terms))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Objective.of, (self.terms,)
+
+    def __add__(self, other: "Objective") -> "Objective":
+        self.layout + other.layout  # It refuses vectors that do not match.
+        handle = c.Handle(_free)
+        c.check(_add(self.handle.pointer, other.handle.pointer, handle.pointer))
+        return Objective(self.terms + other.terms, handle)
+
+    def evaluate(self, depth: Depth, points: Doubles) -> Doubles:
+        """For each of the packed points: ln L, what rounding took from it, and the derivatives."""
+        out = np.empty((*points.shape[:-1], self._widths[depth]))
+        given = pointer(points), points.size
+        c.check(_evaluate(self.handle.pointer, depth, *given, writable_pointer(out)))
+        return out
+
+    def replace_data(self, term: int, columns: Sequence[Doubles]) -> None:
+        """Every objective that shares the term sees them."""
+        c.check(_replace_data(self.handle.pointer, term, *_described(columns)))
+        self._lent[term] = columns
+
+
+def _objective_of(term: Term) -> Objective:
+    names, graph, handle = list(term.columns), term.density.graph(), c.Handle(_free)
+    if term.device != "cpu":
+        graph.look_for_nvrtc()
+    parameters = c.c_texts(term.density.layout.names, "start"), term.ranges.ctypes, len(term.ranges)
+    data = _described(list(term.columns.values()))
+    shares = [names.index(name) if name in names else -1 for name in (COUNTS, WEIGHTS)]
+    place = c.c_text(term.device), term.threads
+    c.check(_make(graph.handle.pointer, *parameters, *data, *shares, *place, handle.pointer))
+    return Objective([term], handle)
+
+
+def _described(columns: Sequence[Doubles]) -> tuple[Any, Any, int]:
+    count = len(columns)
+    starts = (c_void_p * count)(*(column.ctypes.data for column in columns))
+    return starts, (c_int64 * count)(*map(len, columns)), count

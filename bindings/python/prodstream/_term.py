@@ -1,0 +1,104 @@
+"""One recorded density with its data: all that the library needs, in a form that pickles."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _arguments as arguments
+from ._arrays import Doubles, numbers
+from ._containers import column_names, require_same_labels
+from ._formula_data import FormulaData
+from ._graph import Addition, Graph, RecordingError
+from ._layout import Layout
+from ._model_inputs import data_arrays
+from ._options import Op
+from ._symbol import Symbol, output_nodes, symbol_of
+
+#: The names that counts and weights have among the columns.
+COUNTS, WEIGHTS = "counts=", "weights="
+
+
+@dataclasses.dataclass(frozen=True)
+class Reading:
+    """How data is read. A toy's data is read as the likelihood's own was."""
+
+    columns: Sequence[str] | None
+    drop_gaps: bool
+
+    def read(self, data: Any, shares: Mapping[str, Any]) -> tuple[FormulaData, str | None]:
+        """`shares` are the counts and weights. With the data comes a report of its gaps."""
+        names = column_names(data)
+        if names is None and self.columns is not None:
+            raise TypeError("columns= chooses from a dict or a frame, but the data is one array")
+        if names is not None and not shares:
+            arrays, report = data_arrays(data, self.columns or names, self.drop_gaps)
+        else:
+            own = {"data": data} if names is None else {n: data[n] for n in self.columns or names}
+            table = {**own, **shares}
+            require_same_labels(table)
+            arrays, report = data_arrays(table, list(table), self.drop_gaps)
+        for name in shares:
+            if numbers(arrays[name], name).ndim != 1:
+                raise ValueError(f"{name} must have one number for each row")
+        return FormulaData(arrays, names is not None, takes_matrices=True), report
+
+
+@dataclasses.dataclass(frozen=True)
+class Density:
+    additions: list[Addition]
+    op: Op
+    factor: int | None
+    prior: int | None
+    layout: Layout
+
+    def graph(self) -> Graph:
+        graph = Graph()
+        for addition in self.additions:
+            graph.add(*addition)
+        graph.add_output("", self.op, self.factor, self.prior)
+        return graph
+
+
+@dataclasses.dataclass(frozen=True)
+class Term:
+    density: Density
+    ranges: Doubles
+    columns: dict[Any, Doubles]  #: Its own copies.
+    reading: Reading
+    device: str
+    threads: int
+
+
+def record_density(
+    function: Callable[..., Any],
+    prior: Callable[..., Any] | None,
+    op: Op,
+    data: FormulaData | None,
+    start: Mapping[str, Any],
+) -> Density:
+    match = arguments.match(function, prior, list(start), has_data=data is not None)
+    lengths = {}
+    for name in match.names:
+        if name not in start:
+            raise ValueError(f"start has no value for the parameter {name!r}")
+        value = numbers(start[name], f"start[{name!r}]")
+        if value.ndim > 1:
+            raise ValueError(f"start[{name!r}] must be a number or a vector")
+        lengths[name] = len(value) if value.ndim else None
+    layout, graph = Layout(lengths), Graph()
+    with graph.recording():
+        point = np.empty(len(layout.names), object)
+        for index in range(len(point)):
+            point[index] = Symbol(graph, graph.add("parameter", (), index))
+        parameters = layout.by_name(point).values()
+        names = [name for name in data.columns if name not in (COUNTS, WEIGHTS)] if data else []
+        answer = match.function(data and data.stand_in(graph, names), *parameters)
+        if answer is None or isinstance(answer, tuple | list | Mapping):
+            raise RecordingError("a likelihood's function returns each row's density, and no more")
+        of_prior = None if match.prior is None else symbol_of(match.prior(*parameters))
+        nodes = output_nodes(op, symbol_of(answer), of_prior)
+    if data is not None and nodes[0] is None:
+        raise RecordingError("the likelihood's function does not use the data")
+    return Density(graph.additions, op, *nodes, layout)

@@ -1,0 +1,172 @@
+#include "models/likelihood/fit.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "common/fail.hpp"
+#include "common/number/float_environment.hpp"
+#include "models/likelihood/kinks.hpp"
+
+namespace prodstream::detail::likelihood {
+namespace {
+
+/// In the parameters' own units. Less is a correlation that rounding cannot tell from 1.
+constexpr double least_curvature = 1e-12;
+/// What Newton's step may still promise at a smooth maximum, and at one among kinks.
+constexpr double most_gain_left = 1e-6;
+constexpr double most_gain_left_at_kinks = 0.1;
+
+std::string names_of(const Objective& objective, const Indexes& indexes) {
+  std::vector<std::string> names;
+  for (const std::size_t i : indexes) names.push_back(objective.parameters()[i].name);
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+/// The parameters that take a large part in a step.
+std::string movers_of(const Search& search, std::vector<double> step,
+                      const std::vector<double>& units) {
+  for (std::size_t i = 0; i < step.size(); ++i) step[i] = std::fabs(step[i] / units[i]);
+  const double largest = std::ranges::max(step);
+  Indexes movers = search.free;
+  std::erase_if(movers, [&](std::size_t i) { return step[i] < 0.1 * largest; });
+  return names_of(search.objective, movers);
+}
+
+/// Beside the floor of a bent valley that is flat, ln L curves a little. That goes away if the
+/// steep axes alone take their step.
+bool keeps_least_curvature(const Search& search, const Summit& summit, const Spectrum& spectrum) {
+  const std::vector<double>& curvatures = spectrum.curvatures();
+  if (curvatures.front() > 1e-3) return true;
+  std::vector<double> distances = spectrum.slopes(summit.at.gradient);
+  for (std::size_t axis = 0; axis < distances.size(); ++axis)
+    distances[axis] *= curvatures[axis] > std::sqrt(curvatures.front()) ? 1 / curvatures[axis] : 0;
+  Point settled = spectrum.step(distances);
+  std::ranges::transform(settled, summit.point, settled.begin(), std::plus());
+  const Evaluation there = search.objective.evaluate(Depth::hessian, settled);
+  if (!is_smooth(there, search.free)) return true;
+  const Spectrum again(there.matrix, unpinned(search, summit), natural_units(summit));
+  return again.curvatures().front() > 0.5 * curvatures.front();
+}
+
+/// Why a summit is no maximum, if so.
+std::optional<std::string> objection(const Search& search, const Summit& summit, double tolerance) {
+  if (!is_smooth(summit.at, search.free)) {
+    Indexes rough = search.free;
+    std::erase_if(rough, [&](std::size_t i) { return is_smooth(summit.at, {i}); });
+    return fmt::format("ln L has no finite derivatives in {} at the start",
+                       names_of(search.objective, rough.empty() ? search.free : rough));
+  }
+  const std::vector<double> units = natural_units(summit);
+  const Spectrum spectrum(summit.at.matrix, unpinned(search, summit), units);
+  const std::vector<double>& curvatures = spectrum.curvatures();
+  const std::vector<double> slopes = spectrum.slopes(summit.at.gradient);
+  std::vector<double> newton;
+  std::vector<double> flat;
+  double gain = 0;
+  for (std::size_t axis = 0; axis < slopes.size(); ++axis) {
+    newton.push_back(slopes[axis] / std::max(std::fabs(curvatures[axis]), least_curvature));
+    gain += 0.5 * slopes[axis] * newton.back();
+    // Unequal weights keep two such axes from cancelling in a parameter.
+    flat.push_back(curvatures[axis] > least_curvature ? 0
+                                                      : std::sqrt(static_cast<double>(axis + 2)));
+  }
+  const std::vector<double> step = spectrum.step(newton);
+  if (summit.out_of_steps)
+    return fmt::format("ln L still rises in {} after {} steps", movers_of(search, step, units),
+                       most_steps);
+  if (!flat.empty() && flat.front() != 0) {
+    return fmt::format("ln L {} in {}",
+                       curvatures.front() < -1e-8 ? "has a saddle or an edge" : "is flat",
+                       movers_of(search, spectrum.step(flat), units));
+  }
+  if (gain > tolerance) {
+    return fmt::format(
+        "ln L has a slope in {}, but no step gains. It may jump there, or be impossible beyond",
+        movers_of(search, step, units));
+  }
+  if (gain == 0) return std::nullopt;
+  if (tolerance == most_gain_left && !keeps_least_curvature(search, summit, spectrum)) {
+    flat.front() = 1;
+    return "ln L is flat in " + movers_of(search, spectrum.step(flat), units);
+  }
+  // A maximum at infinity looks the same, but ln L does not fall beyond it.
+  Point beyond = summit.point;
+  for (const std::size_t i : search.free) beyond[i] += step[i] / std::sqrt(2 * gain);
+  if (search.objective.evaluate(Depth::value, beyond).gain_over(summit.at) < -1e-3)
+    return std::nullopt;
+  return fmt::format("ln L does not fall again in {}, so the data sets no limit there",
+                     movers_of(search, step, units));
+}
+
+void find_covariance(Maximum& maximum, const Indexes& moving) {
+  const Summit& summit = maximum.summit;
+  const std::size_t size = summit.point.size();
+  Matrix& covariance = maximum.covariance = Matrix(size);
+  maximum.inflation.assign(size, 1);
+  if (maximum.converged)
+    covariance = Spectrum(summit.at.matrix, moving, natural_units(summit)).covariance();
+  if (maximum.converged && maximum.objective->has_weights()) {
+    const Matrix all = maximum.objective->evaluate(Depth::scatter, summit.point).matrix;
+    Matrix scatter(size);
+    for (const std::size_t i : moving) {
+      for (const std::size_t j : moving) scatter(i, j) = all(i, j);
+    }
+    const Matrix sandwich = covariance * scatter * covariance;
+    for (const std::size_t i : moving) maximum.inflation[i] = sandwich(i, i) / covariance(i, i);
+    covariance = sandwich;
+  }
+  for (const std::size_t i : maximum.free) {
+    if (maximum.converged && std::ranges::count(moving, i) > 0) continue;
+    for (const std::size_t j : maximum.free) covariance(i, j) = covariance(j, i) = NAN;
+  }
+}
+
+}  // namespace
+
+Summit profile(const Search& search, Point start) {
+  Summit summit = climb(search, std::move(start));
+  if (!search.objective.has_kinks() || !is_smooth(summit.at, search.free) ||
+      !objection(search, summit, most_gain_left)) {
+    return summit;
+  }
+  WideCurvature wide = measure_widely(search, summit);
+  return wide.kinked.empty() ? summit : climb_over_kinks(search, summit, std::move(wide));
+}
+
+Maximum fit(std::shared_ptr<const Objective> objective, const Indexes& free, Point start,
+            const std::function<void()>& poll) {
+  const FloatEnvironment environment;
+  const Search search{*objective, free, poll};
+  Maximum maximum{std::move(objective), free, climb(search, std::move(start))};
+  Summit& summit = maximum.summit;
+  if (!std::isfinite(summit.at.value))
+    fail("the start is impossible: {}", search.objective.why_impossible(summit.point));
+
+  std::optional<std::string> fault = objection(search, summit, most_gain_left);
+  Indexes kinked;
+  if (search.objective.has_kinks() && is_smooth(summit.at, free)) {
+    const WideCurvature wide = measure_widely(search, summit);
+    kinked = wide.kinked;
+    if (fault && !kinked.empty()) {
+      summit = climb_over_kinks(search, summit, wide);
+      fault = objection(search, summit, most_gain_left_at_kinks);
+    }
+  }
+  maximum.converged = !fault;
+  maximum.message = fault.value_or("converged");
+
+  const Indexes moving = unpinned(search, summit);
+  Indexes pinned;
+  std::ranges::set_difference(free, moving, std::back_inserter(pinned));
+  if (!pinned.empty()) maximum.message += "; at a bound: " + names_of(search.objective, pinned);
+  if (!kinked.empty() && !fault) {
+    maximum.message += fmt::format(
+        "; the Hessian's errors do not hold, since ln L has kinks in {}. Take intervals",
+        names_of(search.objective, kinked));
+  }
+  find_covariance(maximum, moving);
+  return maximum;
+}
+
+}  // namespace prodstream::detail::likelihood

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "models/likelihood/spectrum.hpp"
+#include "models/likelihood/term.hpp"
+#include "prodstream/likelihood.hpp"
+
+namespace prodstream::detail::likelihood {
+
+/// A Hessian's 2,080 sums then take some tens of megabytes a thread.
+constexpr std::size_t most_parameters = 64;
+
+using Point = std::vector<double>;
+
+struct Parameter {
+  std::string name;
+  double start = 0;
+  Bounds bounds = {};
+};
+
+struct Evaluation {
+  double value = 0;      ///< ln L, which is -inf at an impossible point.
+  double remainder = 0;  ///< What rounding took from the value.
+  std::vector<double> gradient = {};
+  Matrix matrix = {};
+
+  /// How far ln L lies above another, without the rounding of either.
+  [[nodiscard]] double gain_over(const Evaluation& other) const {
+    return (value - other.value) + (remainder - other.remainder);
+  }
+};
+
+/// ln L as a sum of terms, which share their parameters by name.
+class Objective {
+ public:
+  /// Throws an Error if the start is impossible.
+  Objective(Density density, Data data, Placement placement, std::vector<Parameter> parameters);
+  /// A shared parameter starts where `a` has it, and keeps within the bounds of both.
+  Objective(const Objective& a, const Objective& b);
+
+  [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
+  /// Throws an Error for an unknown name.
+  [[nodiscard]] std::size_t index_of(std::string_view name) const;
+  [[nodiscard]] Term& term(std::size_t index) const { return *parts_.at(index).term; }
+  [[nodiscard]] bool has_kinks() const { return has_kinks_; }
+  [[nodiscard]] bool has_weights() const { return has_weights_; }
+  /// How far ln L may jump between neighbouring points, as its integrals change their panels.
+  [[nodiscard]] double roughness() const;
+
+  /// The points lie one after another. One outside the bounds is impossible.
+  [[nodiscard]] std::vector<Evaluation> evaluate_each(Depth depth,
+                                                      std::span<const double> points) const;
+  [[nodiscard]] Evaluation evaluate(Depth depth, std::span<const double> point) const;
+  /// For a point at which ln L is not finite.
+  [[nodiscard]] std::string why_impossible(std::span<const double> point) const;
+
+ private:
+  struct Part {
+    std::shared_ptr<Term> term;
+    std::vector<std::size_t> places;  ///< Of the term's parameters among all.
+    bool has_integrals;
+  };
+
+  void require_valid_parameters() const;
+  [[nodiscard]] std::vector<double> points_for(const Part& part,
+                                               std::span<const double> points) const;
+  void add(const Part& part, Depth depth, std::span<const double> points,
+           std::span<Evaluation> totals) const;
+
+  std::vector<Parameter> parameters_;
+  std::vector<Part> parts_;
+  bool has_kinks_;
+  bool has_weights_;
+};
+
+}  // namespace prodstream::detail::likelihood

@@ -1,0 +1,1 @@
+import python_package  # noqa: F401

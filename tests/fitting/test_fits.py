@@ -1,0 +1,193 @@
+"""Fits against independent answers, and fits that must not be called converged."""
+
+import mass_peak
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy import optimize, special, stats
+
+import prodstream
+from prodstream import Likelihood
+
+RNG = np.random.default_rng
+
+
+def normal(x, mean, width):
+    return np.exp(-0.5 * ((x - mean) / width) ** 2) / width
+
+
+def logistic(data, beta):
+    p = 1 / (1 + np.exp(-(data["X"] @ beta)))
+    return np.where(data["y"] == 1, p, 1 - p)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e12])
+@pytest.mark.parametrize("offset", [0, 300])
+def test_a_normal_sample_at_any_scale(scale, offset):
+    x = RNG(1).normal(5, 2, 1000) * scale
+    fit = Likelihood(normal, x, start={"mean": offset * scale, "width": scale}).fit()
+    assert fit.converged, fit
+    assert fit.point == pytest.approx([x.mean(), x.std()], rel=1e-12, abs=0)
+    assert [*fit.errors.values()] == pytest.approx(
+        x.std() / np.sqrt([1000, 2000]), rel=1e-11, abs=0
+    )
+    for level, fall in (None, 0.5), (0.95, stats.chi2.ppf(0.95, 1) / 2):
+        half = x.std() * np.sqrt(np.expm1(2 * fall / 1000))
+        assert (np.array(fit.interval("mean", level)) - x.mean()) / half == pytest.approx([-1, 1])
+
+
+def test_a_peak_agrees_with_scipy():
+    m = mass_peak.masses(RNG(1))
+
+    def cost(point):
+        share, mass, width, slope = point
+        signal = stats.truncnorm.pdf(m, (60 - mass) / width, (120 - mass) / width, mass, width)
+        return -np.log(
+            share * signal + (1 - share) * stats.truncexpon.pdf(m, 60 * slope, 60, 1 / slope)
+        ).sum()
+
+    fit = mass_peak.likelihood().fit()
+    best = optimize.minimize(cost, [*mass_peak.TRUTH.values()], method="Nelder-Mead", tol=1e-8)
+    assert fit.converged, fit
+    assert fit.point == pytest.approx(best.x, rel=1e-5)
+    assert fit.log_likelihood == pytest.approx(-best.fun, abs=1e-7)
+
+
+@pytest.mark.parametrize("shares", [None, "counts", "weights"])
+def test_a_regression_agrees_with_statsmodels(shares):
+    rng = RNG(2)
+    matrix = sm.add_constant(rng.normal(size=(2000, 5)) * [1, 100, 1e-3, 1, 1])
+    y = rng.random(2000) < special.expit(matrix @ [0.5, 1, 0.01, 500, 0, -1])
+    own, theirs, errors = {}, {}, {}
+    if shares == "counts":
+        own["counts"] = theirs["freq_weights"] = rng.integers(4, size=2000)
+    if shares == "weights":
+        own["weights"] = theirs["var_weights"] = rng.random(2000) + 0.1
+        errors["cov_type"] = "HC0"
+    fit = Likelihood(logistic, {"X": matrix, "y": y}, start={"beta": np.zeros(6)}, **own).fit()
+    wanted = sm.GLM(y * 1.0, matrix, sm.families.Binomial(), **theirs).fit(tol=1e-13, **errors)
+    assert fit.values["beta"] == pytest.approx(wanted.params, rel=1e-8)
+    assert fit.errors["beta"] == pytest.approx(wanted.bse, rel=1e-6)
+
+
+def test_an_extended_fit_counts_its_events():
+    def yields(x, s, b):
+        return s * normal(x, 0, 1) + b * normal(x, 1, 3)
+
+    x = np.concatenate([RNG(3).normal(0, 1, 300), RNG(4).normal(1, 3, 900)])
+    fit = Likelihood(yields, x, start={"s": 1, "b": 1}, prior=lambda s, b: np.exp(-(s + b))).fit()
+    assert (fit.point.sum(), fit.covariance.sum()) == pytest.approx((1200, 1200), rel=1e-11)
+
+
+def test_a_simultaneous_fit_shares_parameters_by_name():
+    x, y = RNG(5).normal(0, 2, 300), RNG(6).normal(7, 2, 500)
+    first = Likelihood(normal, x, start={"mean": 1, "width": 1})
+    second = Likelihood(
+        lambda y, width, other: normal(y, other, width), y, start={"other": 1, "width": 3}
+    )
+    pooled = np.sqrt((300 * x.var() + 500 * y.var()) / 800)
+    assert (first + second).fit().values == pytest.approx(
+        {"mean": x.mean(), "width": pooled, "other": y.mean()}
+    )
+    pull = Likelihood(
+        lambda mean: -0.5 * 300 * (mean - 1) ** 2, start={"mean": 0}, op="log_product"
+    )
+    fit = (first + pull).fit(fixed={"width": 1})
+    assert (fit.values["mean"], fit.errors["width"]) == (pytest.approx((x.mean() + 1) / 2), 0)
+
+
+def test_a_parameter_at_its_bound_is_named():
+    x = RNG(7).normal(-0.5, 1, 100)
+    fit = Likelihood(normal, x, start={"mean": 2, "width": 1}, bounds={"mean": (0, None)}).fit()
+    assert fit.converged
+    assert "at a bound: mean" in fit.message
+    assert fit.values == pytest.approx({"mean": 0, "width": np.sqrt(np.mean(x**2))})
+    assert np.isnan(fit.errors["mean"])
+    low, high = fit.interval("mean")
+    assert (low, 50 * np.log(np.mean((x - high) ** 2) / np.mean(x**2))) == (0, pytest.approx(0.5))
+
+
+def test_a_fit_leaves_a_saddle():
+    fit = Likelihood(
+        lambda a, b: a * a - a**4 - b * b, start={"a": 0, "b": 0}, op="log_product"
+    ).fit()
+    assert fit.converged
+    assert abs(fit.values["a"]) == pytest.approx(np.sqrt(0.5))
+
+
+@pytest.mark.parametrize(
+    ("density", "reason"),
+    [
+        (lambda x, a, b, c: normal(x, a + b, c), "flat in a, b"),
+        (lambda x, a, b, c: normal(x, a * b, c), "flat in a, b"),
+        (lambda x, a, b, c: normal(x, a, c), "flat in b"),
+        (lambda x, a, b, c: normal(x, a, c) * special.expit(b * x * x), " b"),
+        (lambda x, a, b, c: normal(x, a, c) * np.exp(b), " b"),
+    ],
+)
+def test_no_maximum_is_no_convergence(density, reason):
+    fit = Likelihood(density, RNG(8).normal(3, 1, 200), start={"a": 1, "b": 2, "c": 2}).fit()
+    assert not fit.converged, fit
+    assert reason in fit.message
+    assert np.isnan(fit.errors["a"])
+    with pytest.raises(prodstream.Error, match="has not converged"):
+        fit.interval("a")
+
+
+def test_a_kink_is_named_and_has_an_interval():
+    x = RNG(9).laplace(3, 2, 1001)
+    fit = Likelihood(
+        lambda x, centre, b: np.exp(-abs(x - centre) / b) / b, x, start={"centre": 0, "b": 1}
+    ).fit()
+    assert fit.converged, fit
+    assert "errors do not hold, since ln L has kinks in centre" in fit.message
+    least = np.abs(x - np.median(x)).mean()
+    assert fit.point == pytest.approx([np.median(x), least])
+    falls = [1001 * np.log(np.abs(x - end).mean() / least) for end in fit.interval("centre")]
+    assert falls == pytest.approx([0.5, 0.5], abs=1e-5)
+
+
+def test_rosenbrocks_valley_and_meyers_thermistor_from_far_starts():
+    """Problems 1 and 10 of Moré, Garbow and Hillstrom (1981)."""
+    valley = Likelihood(
+        lambda a, b: -100 * (b - a * a) ** 2 - (1 - a) ** 2,
+        start={"a": -120, "b": 100},
+        op="log_product",
+    ).fit()
+    assert valley.converged, valley
+    assert valley.point == pytest.approx([1, 1])
+    y = [34780, 28610, 23650, 19630, 16370, 13720, 11540, 9744]
+    y += [8261, 7030, 6005, 5147, 4427, 3820, 3307, 2872]
+    meyer = Likelihood(
+        lambda data, a, b, c: -((a * np.exp(b / (data["t"] + c)) - data["y"]) ** 2),
+        {"t": 50 + 5 * np.arange(16), "y": y},
+        start={"a": 0.02, "b": 4000, "c": 250},
+        op="log_product",
+    ).fit()
+    assert meyer.converged, meyer
+    assert meyer.log_likelihood == pytest.approx(-87.9458, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"start": {"mean": 0, "width": -1}}, prodstream.Error, "row 0 .* negative .* log_product"),
+        ({"data": [1, 2, np.nan, 3]}, prodstream.Error, "row 2"),
+        ({"prior": lambda mean: mean}, prodstream.Error, "the prior gives a density that is 0"),
+        ({"start": {"mean": 0}}, ValueError, "no value for the parameter 'width'"),
+        ({"start": {"mean": 0, "width": 1, "wdth": 1}}, ValueError, "no parameter 'wdth'"),
+        ({"bounds": {"mean": (1, 2)}}, prodstream.Error, "mean starts at 0"),
+        ({"counts": [1, 0.5, 1]}, prodstream.Error, "whole .* row 1"),
+        ({"weights": [1, 1]}, prodstream.Error, "same length"),
+        ({"data": []}, prodstream.Error, "no rows"),
+        ({"op": "sum"}, prodstream.Error, "product or log_product"),
+    ],
+)
+def test_bad_input_is_refused(options, error, message):
+    with pytest.raises(error, match=message):
+        Likelihood(normal, **{"data": [1.0, 2, 4], "start": {"mean": 0, "width": 1}} | options)
+
+
+def test_too_many_parameters_are_refused():
+    with pytest.raises(prodstream.Error, match="1 to 64 parameters, not 65"):
+        Likelihood(logistic, {"X": np.ones((3, 65)), "y": np.ones(3)}, start={"beta": np.zeros(65)})

@@ -1,0 +1,79 @@
+"""Profiles, bootstraps and toys."""
+
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+
+import prodstream
+from faulty import attempt
+from launch import run
+
+X = np.random.default_rng(1).normal(5, 2, 400)
+
+
+def normal(x, mean, width):
+    return np.exp(-0.5 * ((x - mean) / width) ** 2) / width
+
+
+def likelihood(**options):
+    return prodstream.Likelihood(normal, X, start={"mean": 4, "width": 1}, **options)
+
+
+def test_a_profile_is_the_best_over_the_other_parameters():
+    scan = likelihood().profile({"mean": (4, 6, 9)})
+    variances = np.mean((X - scan.parameters["mean"][:, None]) ** 2, axis=1)
+    assert scan.log_abs == pytest.approx(-200 * (np.log(variances) + 1))
+    assert scan.outputs["width"].value == pytest.approx(np.sqrt(variances))
+
+
+def test_a_fit_that_fails_is_marked_and_the_study_goes_on():
+    scan = likelihood().profile({"width": (-1, 3, 3)})
+    assert scan.outputs["converged"].value.tolist() == [0, 1, 1]
+
+
+def test_errors_cover_in_toys():
+    outputs = likelihood().toys(lambda rng: rng.normal(5, 2, 400), 600, seed=1).outputs
+    assert outputs["converged"].value.all()
+    pulls = (outputs["mean"].value - 5) / outputs["mean_error"].value
+    assert np.mean(np.abs(pulls) < 1) == pytest.approx(0.683, abs=0.05)
+
+
+@pytest.mark.parametrize("shares", ["weights", "counts"])
+def test_the_bootstrap_scatters_as_the_errors_say(shares):
+    like = likelihood(**{shares: np.random.default_rng(2).geometric(0.3, 400) - 1})
+    means = like.bootstrap(600, seed=1).outputs["mean"].value
+    assert means.std() == pytest.approx(like.fit().errors["mean"], rel=0.1)
+
+
+SCRIPT = """
+    import os, sys
+    import numpy as np, prodstream
+    from mpi4py import MPI
+
+    count, calls_before_a_kill = map(int, sys.argv[1:])
+    calls = []
+
+    def generate(rng):
+        calls.append(rng)
+        if len(calls) == calls_before_a_kill:
+            os.kill(os.getpid(), 9)
+        return rng.normal(5, 2, 400)
+
+    normal = lambda x, mean, width: np.exp(-0.5 * ((x - mean) / width) ** 2) / width
+    like = prodstream.Likelihood(normal, np.ones(3), start={"mean": 4, "width": 1},
+                                 comm=MPI.COMM_WORLD if count else None)
+    like.toys(generate, count, seed=7, output="toys.h5", resume=True)
+"""
+
+
+def test_a_study_is_killed_resumed_on_other_ranks_and_grown(tmp_path):
+    (tmp_path / "toys.py").write_text(textwrap.dedent(SCRIPT))
+    assert attempt((1, sys.executable, "toys.py", 500, 400), cwd=tmp_path).returncode != 0
+    run((3, sys.executable, "toys.py", 500, -1), cwd=tmp_path)
+    run((2, sys.executable, "toys.py", 600, -1), cwd=tmp_path)
+    wanted = likelihood().toys(lambda rng: rng.normal(5, 2, 400), 600, seed=7)
+    stored = prodstream.load(tmp_path / "toys.h5")
+    assert stored.outputs["width"].value.tolist() == wanted.outputs["width"].value.tolist()
+    assert "needs comm=" in attempt((2, sys.executable, "toys.py", 0, -1), cwd=tmp_path).stderr

@@ -1,0 +1,88 @@
+"""A likelihood in other people's tools, processes and devices."""
+
+import multiprocessing
+import pickle
+from pathlib import Path
+
+import emcee
+import mass_peak
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize
+
+import prodstream
+
+
+def bits_of(like):
+    fit = like.fit()
+    assert fit.converged
+    return fit.log_likelihood, fit.point.tolist(), fit.covariance.tolist()
+
+
+def test_threads_do_not_change_a_fit():
+    assert bits_of(mass_peak.likelihood(50_001, threads=1)) == bits_of(
+        mass_peak.likelihood(50_001, threads=5)
+    )
+
+
+@pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs a GPU")
+def test_gpu_does_not_change_a_fit():
+    gpu, cpu = (mass_peak.likelihood(300_001, device=device) for device in ("gpu", "cpu"))
+    assert bits_of(gpu) == bits_of(cpu)
+    points = [*mass_peak.TRUTH.values()] * np.random.default_rng(1).uniform(0.9, 1.1, (70, 4))
+    assert gpu.value_and_gradient(points)[1].tolist() == cpu.value_and_gradient(points)[1].tolist()
+    studies = [like.bootstrap(3, seed=1).log_abs.tolist() for like in (gpu, cpu)]
+    assert studies[0] == studies[1]
+
+
+def test_a_copy_and_a_forked_child_give_the_same_bits():
+    like = mass_peak.likelihood(50_001, threads=3)
+    wanted = bits_of(like)
+    assert bits_of(pickle.loads(pickle.dumps(like))) == wanted
+    assert pickle.loads(pickle.dumps(like.fit())).point.tolist() == wanted[1]
+    context = multiprocessing.get_context("fork")
+    answers = context.Queue()
+    child = context.Process(target=lambda: answers.put(bits_of(like)))
+    child.start()
+    assert answers.get(timeout=120) == wanted
+    child.join()
+
+
+def test_the_data_is_copied_and_labels_place_a_points_values():
+    x = np.array([1.0, 2])
+    like = prodstream.Likelihood(
+        lambda x, a, b: a * x + b, x, start={"b": 1, "a": 1}, op="log_product"
+    )
+    x[:] = 0
+    assert like([1, 10]) == like({"b": 10, "a": 1}) == like(pd.Series({"b": 10, "a": 1})) == 23
+
+
+def test_iminuit_takes_the_cost_with_its_limits_and_gradient():
+    iminuit = pytest.importorskip("iminuit")
+    like = mass_peak.likelihood()
+    minuit, fit = (
+        iminuit.Minuit(like.cost, **mass_peak.START).migrad().hesse().minos("width"),
+        like.fit(),
+    )
+    assert minuit.valid
+    assert (minuit.limits["share"], minuit.ngrad > 0) == ((0, 1), True)
+    errors = np.array([*fit.errors.values()])
+    assert np.abs((minuit.values - fit.point) / errors).max() < 0.03
+    assert [*minuit.errors] == pytest.approx(errors, rel=0.01)
+    ends = minuit.values["width"] + np.array(
+        [minuit.merrors["width"].lower, minuit.merrors["width"].upper]
+    )
+    assert fit.interval("width") == pytest.approx(ends, abs=0.02 * fit.errors["width"])
+
+
+def test_scipy_and_emcee_take_it_as_it_is():
+    like = mass_peak.likelihood(1000)
+    fit = like.fit()
+    errors = np.sqrt(fit.covariance.diagonal())
+    best = optimize.minimize(like.cost, fit.point + errors, jac=like.cost.grad)
+    assert best.x == pytest.approx(fit.point, rel=1e-4)
+    sampler = emcee.EnsembleSampler(24, 4, like, vectorize=True)
+    walkers = np.random.default_rng(1).multivariate_normal(fit.point, fit.covariance, 24)
+    sampler.run_mcmc(emcee.State(walkers, random_state=np.random.RandomState(1).get_state()), 400)
+    assert sampler.get_chain(flat=True).std(axis=0) == pytest.approx(errors, rel=0.3)
