@@ -1,4 +1,4 @@
-// What prodstream/_objective.py calls. Python keeps the data's columns alive.
+// What prodstream/_fitting/objective.py calls. Python keeps the data's columns alive.
 
 #include <cmath>
 

@@ -1,12 +1,12 @@
 """Exact products of many doubles across MPI ranks. Importing this does not start MPI."""
 
-from ._fit import Fit
+from ._fitting.fit import Fit
+from ._fitting.likelihood import Likelihood
 from ._formula import formula, integral
 from ._graph import RecordingError
 from ._job import AggregatorInfo, Job
 from ._library import VERSION as __version__
 from ._library import Error
-from ._likelihood import Likelihood
 from ._load import load, streams
 from ._model import run_model
 from ._options import Fold, Gather, Op

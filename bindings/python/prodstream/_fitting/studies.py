@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Doubles
-from ._fit import Fit
-from ._library import Error
-from ._load import load
-from ._model import run_model
-from ._objective import Objective
-from ._scan import Scan
-from ._term import COUNTS, WEIGHTS, Term
+from .._arrays import Doubles
+from .._library import Error
+from .._load import load
+from .._model import run_model
+from .._scan import Scan
+from .fit import Fit
+from .objective import Objective
+from .term import COUNTS, WEIGHTS, Term
 
 
 @dataclasses.dataclass(frozen=True)

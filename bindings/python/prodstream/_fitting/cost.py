@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Doubles
-from ._objective import Depth, Objective
+from .._arrays import Doubles
+from .objective import Depth, Objective
 
 
 class Cost:

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from . import _arguments as arguments
-from ._arrays import Doubles, numbers
-from ._containers import column_names, require_same_labels
-from ._formula_data import FormulaData
-from ._graph import Addition, Graph, RecordingError
-from ._layout import Layout
-from ._model_inputs import data_arrays
-from ._options import Op
-from ._symbol import Symbol, output_nodes, symbol_of
+from .. import _arguments as arguments
+from .._arrays import Doubles, numbers
+from .._containers import column_names, require_same_labels
+from .._formula_data import FormulaData
+from .._graph import Addition, Graph, RecordingError
+from .._model_inputs import data_arrays
+from .._options import Op
+from .._symbol import Symbol, output_nodes, symbol_of
+from .layout import Layout
 
 #: The names that counts and weights have among the columns.
 COUNTS, WEIGHTS = "counts=", "weights="

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _library as c
-from ._arrays import Doubles, pointer, writable_pointer
-from ._term import COUNTS, WEIGHTS, Term
+from .. import _library as c
+from .._arrays import Doubles, pointer, writable_pointer
+from .term import COUNTS, WEIGHTS, Term
 
 _make = c.declare(
     "python_objective_make",

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _library as c
-from ._arrays import Doubles
-from ._interrupts import Poll, poll
-from ._objective import Objective
+from .. import _library as c
+from .._arrays import Doubles
+from .interrupts import Poll, poll
+from .objective import Objective
 
 _fit = c.declare(
     "python_objective_fit", c_int, c_void_p, c_void_p, c_void_p, Poll, c_void_p, POINTER(c_void_p)

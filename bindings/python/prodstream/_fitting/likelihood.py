@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Doubles, numbers, packed
-from ._containers import labels_in
-from ._cost import Cost
-from ._fit import Fit
-from ._objective import Depth, Objective
-from ._options import Op
-from ._process import is_pool_worker
-from ._scan import Scan
-from ._studies import Study
-from ._term import COUNTS, WEIGHTS, Reading, Term, record_density
+from .._arrays import Doubles, numbers, packed
+from .._containers import labels_in
+from .._options import Op
+from .._process import is_pool_worker
+from .._scan import Scan
+from .cost import Cost
+from .fit import Fit
+from .objective import Depth, Objective
+from .studies import Study
+from .term import COUNTS, WEIGHTS, Reading, Term, record_density
 
 if TYPE_CHECKING:
     from mpi4py import MPI

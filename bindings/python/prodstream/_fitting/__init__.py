@@ -1,0 +1,1 @@
+"""Likelihoods on demand, their fits, and studies of many fits."""
