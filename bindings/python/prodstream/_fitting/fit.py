@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _library as c
 from .._arrays import Doubles
-from .interrupts import Poll, poll
+from .._interrupts import Poll, poll
 from .objective import Objective
 
 _fit = c.declare(
