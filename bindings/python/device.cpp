@@ -1,4 +1,5 @@
-// Arrays in a GPU's memory, for prodstream/_device.py. The first one loads libprodstream_cuda.
+// Arrays in a GPU's memory, for prodstream/_arrays/device.py. The first one loads
+// libprodstream_cuda.
 
 #include <dlfcn.h>
 

@@ -1,4 +1,4 @@
-// The graph that prodstream/_graph.py records into.
+// The graph that prodstream/_formula/graph.py records into.
 
 #include "bindings/python/formula.hpp"
 

@@ -1,4 +1,4 @@
-// A Model whose members are Python's callbacks. prodstream/_model_structs.py declares the same
+// A Model whose members are Python's callbacks. prodstream/_model/structs.py declares the same
 // structs; they are no part of the C interface.
 
 #include <algorithm>

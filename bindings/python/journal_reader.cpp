@@ -1,4 +1,4 @@
-// The journal and a grid's points, for prodstream.load. prodstream/_journal.py declares these.
+// The journal and a grid's points, for prodstream.load. prodstream/_scan/journal.py declares these.
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-// Job::serve for prodstream/_server.py, whose terms lend their rows and do not write them.
+// Job::serve for prodstream/_job/server.py, whose terms lend their rows and do not write them.
 
 #include <algorithm>
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from prodstream import Op, Results, Scan, _plot_scan
+from prodstream import Op, Results, Scan
+from prodstream._plot.scan import draw_scan
 
 X = np.array([1.2, -0.7, 2.1, -1.5, 0.4, 0.9])
 MEANS = np.linspace(-2, 3, 41)
@@ -45,9 +46,9 @@ def test_the_states_of_a_table_count_alike():
 )
 def test_an_axis_is_drawn_on_its_own_scale(sigma, as_table, scale):
     scan = scan_of({"mu": MEANS, "sigma": sigma}, as_table)
-    mu, pair, profile, _key = _plot_scan.draw_scan(scan).axes
+    mu, pair, profile, _key = draw_scan(scan).axes
     assert [mu.get_xscale(), pair.get_xscale(), profile.get_yscale()] == ["linear"] * 3
     assert [pair.get_yscale(), profile.get_xscale()] == [scale] * 2
     assert profile.get_xlim() == pytest.approx((sigma.min(), sigma.max()))
-    pair = _plot_scan.draw_scan(scan, ["sigma", "mu"]).axes[1]
+    pair = draw_scan(scan, ["sigma", "mu"]).axes[1]
     assert (pair.get_xscale(), pair.get_yscale()) == (scale, "linear")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from launch import environment
-from prodstream._arguments import match
+from prodstream._model.arguments import match
 
 VALUES = {"sigma": 2, "mu": 1}
 

@@ -11,9 +11,9 @@ import pytest
 import xarray
 
 from launch import environment
-from prodstream._arrays import numbers
-from prodstream._containers import column_names
-from prodstream._model_inputs import data_arrays, grid_words, state_arrays
+from prodstream._arrays.containers import column_names
+from prodstream._arrays.host import numbers
+from prodstream._model.inputs import data_arrays, grid_words, state_arrays
 
 ODD = 2**53 + 1
 

@@ -17,7 +17,9 @@ import xarray
 import prodstream
 from exact import read_results
 from launch import ROOT, aggregator, run
-from prodstream import Error, Result, _plot_run, _plot_scan, load
+from prodstream import Error, Result, load
+from prodstream._plot.run import draw_run
+from prodstream._plot.scan import draw_scan
 from pushing import SUM, driver, factor_options
 from real_data import FAITHFUL_FIT, RAND_FIT, grid, mixture, poisson
 
@@ -51,6 +53,21 @@ def test_result_keeps_its_range():
     assert pickle.loads(pickle.dumps(tiny)) == tiny
     with pytest.raises(TypeError):
         tiny * "2"
+
+
+@pytest.mark.parametrize(
+    ("module", "names"),
+    [
+        ("_job", ["AggregatorInfo"]),
+        ("_options", ["Fold", "Gather", "Op"]),
+        ("_outcome", ["Outcome", "Summary"]),
+        ("_result", ["Result", "Results"]),
+        ("_scan", ["Best", "Scan", "StoredOutput"]),
+    ],
+)
+def test_pickles_of_earlier_versions_find_their_classes(module, names):
+    for name in names:
+        assert pickle.loads(f"cprodstream.{module}\n{name}\n.".encode()).__name__ == name
 
 
 @pytest.mark.parametrize("name", ["scan.h5", "scan.csv"])
@@ -155,7 +172,7 @@ def test_an_incomplete_table_and_damaged_ones(folder, tmp_path):
     assert np.isnan(scan.grid().ravel()[50:]).all() and np.isnan(scan.profile("mu1")[5:]).all()
     np.testing.assert_array_equal(scan.to_xarray().log_abs, scan.grid())
     assert scan.marginal("mu1").sum() == pytest.approx(1)
-    assert "incomplete" in _plot_scan.draw_scan(scan).texts[0].get_text()
+    assert "incomplete" in draw_scan(scan).texts[0].get_text()
 
     table.write_text("".join(lines[:51]).replace(",nan,", ",0,", 1))  # As a spreadsheet would.
     with pytest.raises(Error, match="line 2 of"):
@@ -172,7 +189,7 @@ def test_several_streams_of_sums(tmp_path, name):
     assert (scan.name, scan.op, scan.best.state) == ("scan1", "sum", 0)
     with pytest.raises(Error, match="state 1 is negative"):
         scan.weights()
-    assert _plot_scan.draw_scan(scan).axes[0].get_ylabel() == "sum"
+    assert draw_scan(scan).axes[0].get_ylabel() == "sum"
     if name.endswith(".csv"):
         assert load(tmp_path / name).name == "scan"
         assert load(tmp_path / "sums.v2.scan1.csv").name == "scan1"
@@ -191,12 +208,12 @@ def test_a_table_of_states_beyond_the_exponent(tmp_path):
     assert scan.weights().tolist() == [0, 0.5, 0, 0.5]
     assert scan.values_of("intercept").tolist() == [50, 51, 52]
     assert scan.marginal("intercept").tolist() == [1, 0, 0]
-    assert len(_plot_scan.draw_scan(scan, ["intercept", "idp"]).axes) == 4
+    assert len(draw_scan(scan, ["intercept", "idp"]).axes) == 4
 
 
 def test_a_scan_is_drawn_as_profiles_and_pairs(folder):
     scan = load(folder / "scan.h5")
-    panels = _plot_scan.draw_scan(scan).axes
+    panels = draw_scan(scan).axes
     profiles = {panel.get_title(): panel.lines[0] for panel in panels if panel.get_title()}
     assert list(profiles) == ["mu1 = 55", "sigma1 = 5", "mu2 = 80"]
     expected = scan.profile("mu1") - scan.best.result.log_abs
@@ -214,7 +231,7 @@ def test_a_log_with_other_lines_mixed_in(folder, tmp_path):
     lines = ["step {1}", '{"time": 3}', report("progress", 5, 1e9, "workers"), '{"event": "pro']
     lines += ["4: " + report("progress", 12, 2e8, "disk"), report("close", 13, 5e8, "workers")]
     (tmp_path / "log").write_bytes("\n".join(lines).encode() + b"\n\xff")
-    panel = _plot_run.draw_run(tmp_path / "log").axes[0]
+    panel = draw_run(tmp_path / "log").axes[0]
     rates, edges, _ = panel.patches[-1].get_data()
     assert (rates.tolist(), edges.tolist()) == ([1e9, 2e8], [0, 5, 12])
     assert [text.get_text() for text in panel.get_legend().texts] == [

@@ -14,7 +14,7 @@ import python_package
 # isort: split
 import prodstream
 from launch import ROOT, run
-from prodstream import _dlpack
+from prodstream._arrays import dlpack
 
 PROGRAMS = Path(__file__).parent / "programs"
 REAL = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cupy", "torch", "jax")]
@@ -51,7 +51,7 @@ import contextlib, sys, types
 sys.path.insert(0, {programs!r})
 import numpy as np
 from libraries import MadeUp, MadeUpArray
-from prodstream import _device
+from prodstream._arrays.device import on_host
 
 current = [0]
 
@@ -72,7 +72,7 @@ class Tensor(MadeUpArray):
 MadeUp()
 cuda = types.SimpleNamespace(device=device)
 sys.modules["torch"] = types.SimpleNamespace(Tensor=Tensor, cuda=cuda)
-assert _device.on_host(Tensor(np.arange(3.0)), "rows").tolist() == [0, 1, 2] and current == [0]
+assert on_host(Tensor(np.arange(3.0)), "rows").tolist() == [0, 1, 2] and current == [0]
 """
 
 
@@ -84,22 +84,22 @@ def test_a_tensor_is_exported_with_its_gpu_current_in_pytorch():
 def test_a_loan_describes_the_array(dtype):
     whole = np.zeros((6, 8), dtype)
     for array in (whole, whole.T, whole[1::2, ::-3], whole[2], whole[2, 3, ...]):
-        loan = _dlpack.Loan(array.__dlpack__(), "rows")
+        loan = dlpack.Loan(array.__dlpack__(), "rows")
         assert (loan.address, loan.shape, loan.dtype) == (array.ctypes.data, array.shape, dtype)
         assert tuple(step * array.itemsize for step in loan.strides) == array.strides
 
 
 def test_a_negative_stride_may_have_been_divided_as_unsigned():
     capsule = np.zeros(5)[::-2].__dlpack__()
-    tensor = _dlpack._Tensor.from_address(_dlpack._capsule_pointer(capsule, b"dltensor"))
+    tensor = dlpack._Tensor.from_address(dlpack._capsule_pointer(capsule, b"dltensor"))
     tensor.strides[0] = (2**64 - 16) // 8
-    assert _dlpack.Loan(capsule, "rows").strides == (-2,)
+    assert dlpack.Loan(capsule, "rows").strides == (-2,)
 
 
 def test_a_loan_keeps_the_array_and_then_lets_it_go():
     array = np.zeros(3)
     before = sys.getrefcount(array)
-    loan = _dlpack.Loan(array.__dlpack__(), "rows")
+    loan = dlpack.Loan(array.__dlpack__(), "rows")
     assert sys.getrefcount(array) == before + 1
     del loan
     assert sys.getrefcount(array) == before

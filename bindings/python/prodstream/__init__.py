@@ -2,19 +2,19 @@
 
 from ._fitting.fit import Fit
 from ._fitting.likelihood import Likelihood
-from ._formula import formula, integral
-from ._graph import RecordingError
-from ._job import AggregatorInfo, Job
+from ._formula.formula import formula, integral
+from ._formula.graph import RecordingError
+from ._job.job import AggregatorInfo, Job
+from ._job.server import Server
+from ._job.stream import Stream
 from ._library import VERSION as __version__
 from ._library import Error
-from ._load import load, streams
-from ._model import run_model
+from ._model.run import run_model
 from ._options import Fold, Gather, Op
 from ._outcome import Outcome, Summary
 from ._result import Result, Results
-from ._scan import Best, Scan
-from ._server import Server
-from ._stream import Stream
+from ._scan.load import load, streams
+from ._scan.scan import Best, Scan
 
 __all__ = [
     "AggregatorInfo",

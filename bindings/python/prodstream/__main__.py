@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 
 from . import Error, __version__, load
-from ._load import SUFFIXES
+from ._scan.load import SUFFIXES
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -30,8 +30,8 @@ def parse_arguments() -> argparse.Namespace:
 def plot(arguments: argparse.Namespace) -> Path:
     import matplotlib.style
 
-    from ._plot_run import draw_run
-    from ._plot_scan import draw_scan
+    from ._plot.run import draw_run
+    from ._plot.scan import draw_scan
 
     source: Path = arguments.file
     is_results = source.suffix.lower() in SUFFIXES
@@ -41,7 +41,7 @@ def plot(arguments: argparse.Namespace) -> Path:
     )
     if output.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise Error(f"the output {output} must end in .png, .pdf or .svg")
-    with matplotlib.style.context(Path(__file__).with_name("plot.mplstyle")):
+    with matplotlib.style.context(Path(__file__).parent / "_plot" / "plot.mplstyle"):
         if is_results:
             figure = draw_scan(load(source, arguments.stream), arguments.parameters)
         else:

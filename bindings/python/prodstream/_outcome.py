@@ -1,6 +1,7 @@
 """What a stream gives back."""
 
 import dataclasses
+import functools
 
 from ._result import Result, Results
 
@@ -23,5 +24,8 @@ class Summary:
 class Outcome:
     summary: Summary
     results: Results  #: One a state where `gather` asks for them, and else empty.
-    #: The same for each output that has a name. `results` and `summary` are of the first.
-    outputs: dict[str, Results] = dataclasses.field(default_factory=dict)
+
+    @functools.cached_property
+    def outputs(self) -> dict[str, Results]:
+        """The same for each output that has a name. `results` and `summary` are of the first."""
+        return self.results.outputs

@@ -1,23 +1,12 @@
-"""What the package watches in its process: the loading of mpi4py, and the way the program ends."""
+"""What the package knows of its process: mpi4py, which may be loaded later, and process pools."""
 
-from __future__ import annotations
-
-import atexit
 import functools
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _library as c
-from ._failure import JobState, cause_of, last_words, state_of
-
-if TYPE_CHECKING:
-    from ._job import Job
-
-# The unfinished jobs and the latest one. The garbage collector must not finish a job, and an
-# exception after finish() still has to end the ranks that wait for this one.
-_jobs: list[Job] = []
 
 
 def handle_of(comm: Any) -> int:
@@ -40,26 +29,6 @@ def is_pool_worker() -> bool:
     """Whether multiprocessing has started this process, which then only looks like a rank."""
     multiprocessing = sys.modules.get("multiprocessing")
     return multiprocessing is not None and multiprocessing.parent_process() is not None
-
-
-def remember(job: Job) -> None:
-    _jobs[:] = [*(each for each in _jobs if each._is_active()), job]
-
-
-@atexit.register  # From the import on, since reading the inputs may fail before there is a Job.
-def _leave() -> None:
-    """A rank that failed must not wait in MPI.Finalize for ranks that wait for it."""
-    mpi = sys.modules.get("mpi4py.MPI")
-    if mpi is None or not mpi.Is_initialized() or mpi.Is_finalized():
-        return
-    # This may be one that a test runner or a prompt has dealt with. The exit status will tell.
-    uncaught = getattr(sys, "last_value", None)
-    exception = last_words("" if uncaught is None else cause_of(uncaught))
-    if uncaught is None and _jobs and all(state_of(job._job) == JobState.finished for job in _jobs):
-        return
-    c.finalize_at_exit()
-    for job in _jobs:
-        job._end_at_exit(exception)
 
 
 def _then(function: Callable[..., Any], action: Callable[[], None]) -> Callable[..., Any]:

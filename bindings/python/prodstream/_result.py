@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _library as c
-from ._arrays import Doubles, address, numbers, packed
+from ._arrays.host import Doubles, address, numbers, packed
 
 RECORD = np.dtype([("mantissa", "f8"), ("exponent", "i8"), ("log_abs", "f8")])
 _LESS, _EQUAL, _GREATER = -1, 0, 1
@@ -130,7 +130,7 @@ class Results:
 
     @functools.cached_property
     def outputs(self) -> dict[str, Results]:
-        """Each output's results by its name, if a round or sync() gave these for named outputs."""
+        """Each output's results by its name, if the stream or round has named outputs."""
         return {}
 
     @staticmethod

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
-from prodstream import _device
+from prodstream._arrays import device
 
 driver = ctypes.CDLL("libcuda.so.1")
 
@@ -24,7 +24,7 @@ def has_context(gpu):
 
 def copy_in_a_thread_without_a_context():
     assert current_context() is None
-    _device._readers.of(last, "rows")
+    device._readers.of(last, "rows")
     assert array.to_host().tolist() == [0, 1, 2]
     assert current_context() is None
 
@@ -32,7 +32,7 @@ def copy_in_a_thread_without_a_context():
 last = torch.cuda.device_count() - 1
 tensor = torch.arange(3.0, device=f"cuda:{last}")
 before = current_context()
-array = _device.device_array(tensor, "rows")
+array = device.device_array(tensor, "rows")
 assert current_context() == before and torch.cuda.current_device() == 0
 with ThreadPoolExecutor(1) as pool:
     pool.submit(copy_in_a_thread_without_a_context).result()

@@ -6,7 +6,7 @@ import os
 
 import numpy as np
 
-from prodstream import _device
+from prodstream._arrays import device
 
 
 class MadeUpArray:
@@ -41,7 +41,7 @@ class MadeUp:
     side_stream = contextlib.nullcontext
 
     def __init__(self):
-        _device._make = ctypes.CDLL("libhost-reader.so").make_host_reader
+        device._make = ctypes.CDLL("libhost-reader.so").make_host_reader
 
     def put(self, array):
         return MadeUpArray(np.array(array))

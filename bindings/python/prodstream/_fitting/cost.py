@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Doubles
+from .._arrays.host import Doubles
 from .objective import Depth, Objective
 
 

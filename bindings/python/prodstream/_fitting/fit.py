@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _library as c
-from .._arrays import Doubles
+from .._arrays.host import Doubles
 from .._interrupts import Poll, poll
 from .objective import Objective
 

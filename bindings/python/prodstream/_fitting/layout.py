@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Doubles, numbers
+from .._arrays.host import Doubles, numbers
 
 
 class Layout:

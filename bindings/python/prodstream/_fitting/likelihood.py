@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._arrays import Doubles, numbers, packed
-from .._containers import labels_in
+from .._arrays.containers import labels_in
+from .._arrays.host import Doubles, numbers, packed
 from .._options import Op
 from .._process import is_pool_worker
-from .._scan import Scan
+from .._scan.scan import Scan
 from .cost import Cost
 from .fit import Fit
 from .objective import Depth, Objective

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _library as c
-from .._arrays import Doubles, pointer, writable_pointer
+from .._arrays.host import Doubles, pointer, writable_pointer
 from .term import COUNTS, WEIGHTS, Term
 
 _make = c.declare(

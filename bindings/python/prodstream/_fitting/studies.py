@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Doubles
+from .._arrays.host import Doubles
 from .._library import Error
-from .._load import load
-from .._model import run_model
-from .._scan import Scan
+from .._model.run import run_model
+from .._scan.load import load
+from .._scan.scan import Scan
 from .fit import Fit
 from .objective import Objective
 from .term import COUNTS, WEIGHTS, Term

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import _arguments as arguments
-from .._arrays import Doubles, numbers
-from .._containers import column_names, require_same_labels
-from .._formula_data import FormulaData
-from .._graph import Addition, Graph, RecordingError
-from .._model_inputs import data_arrays
+from .._arrays.containers import column_names, require_same_labels
+from .._arrays.host import Doubles, numbers
+from .._formula.graph import Addition, Graph, RecordingError
+from .._formula.symbol import Symbol, output_nodes, symbol_of
+from .._model import arguments
+from .._model.formula_data import FormulaData
+from .._model.inputs import data_arrays
 from .._options import Op
-from .._symbol import Symbol, output_nodes, symbol_of
 from .layout import Layout
 
 #: The names that counts and weights have among the columns.

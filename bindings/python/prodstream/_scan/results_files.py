@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from . import _library as c
-from ._arrays import address
-from ._description import Contents, Entry, ops_of, parse
-from ._library import Error
-from ._options import Op
-from ._result import RECORD, Results
+from .. import _library as c
+from .._arrays.host import address
+from .._library import Error
+from .._options import Op
+from .._result import RECORD, Results
+from .description import Contents, Entry, ops_of, parse
 
 
 class Hdf5Result:

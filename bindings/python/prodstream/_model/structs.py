@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_double, c_int, c_int64, c_void_p
 from typing import Any
 
-from ._library import c_text, declare, mirrors
+from .._library import c_text, declare, mirrors
 
 
 class Columns(enum.IntEnum):

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import numbers, packed
-from ._device import on_host
-from ._graph import Graph, RecordingError, refuse
-from ._model_inputs import Arrays
-from ._symbol import Symbol, record
+from .._arrays.device import on_host
+from .._arrays.host import numbers, packed
+from .._formula.graph import Graph, RecordingError, refuse
+from .._formula.symbol import Symbol, record
+from .inputs import Arrays
 
 
 class FormulaData:

@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from . import _library as c
-from ._arrays import address, int64, numbers, packed, require_shape
-from ._options import Op
+from .. import _library as c
+from .._arrays.host import address, int64, numbers, packed, require_shape
+from .._options import Op
 
 #: Each output's name, and this rank's width for it or (width, op).
 Outputs = Mapping[str, int | tuple[int, Op | str]]

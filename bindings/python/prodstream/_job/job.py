@@ -2,29 +2,35 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import dataclasses
 import functools
 import os
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from numpy.typing import ArrayLike
 
-from . import _library as c
-from ._arrays import int64
-from ._failure import JobState, Scope, last_words, state_of
-from ._options import Fold, Gather, Op
-from ._process import handle_of, remember
-from ._rounds import Rounds
-from ._row_options import Outputs, RowOptions
-from ._server import Server, Terms
-from ._stream import Stream
+from .. import _library as c
+from .._arrays.host import int64
+from .._failure import JobState, Scope, cause_of, last_words, state_of
+from .._options import Fold, Gather, Op
+from .._process import handle_of
+from .rounds import Rounds
+from .row_options import Outputs, RowOptions
+from .server import Server, Terms
+from .stream import Stream
 
 if TYPE_CHECKING:
     from mpi4py import MPI
 
 _OPEN_ENDED = 2**63 - 1
+
+# The unfinished jobs and the latest one. The garbage collector must not finish a job, and an
+# exception after finish() still has to end the ranks that wait for this one.
+_jobs: list[Job] = []
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,7 +82,7 @@ class Job(Rounds, Scope):
         )
         self._stream: Stream | None = None
         self._job = self._handle
-        remember(self)
+        _jobs[:] = [*(job for job in _jobs if state_of(job._handle) == JobState.active), self]
 
     def workers(self) -> MPI.Intracomm:
         """All ranks but the aggregator, in rank order. Use it wherever MPI.COMM_WORLD stood."""
@@ -172,13 +178,23 @@ class Job(Rounds, Scope):
     def _leave(self) -> None:
         self.finish()
 
-    def _is_active(self) -> bool:
-        return state_of(self._handle) == JobState.active
 
-    def _end_at_exit(self, exception: bytes) -> None:
-        """Leaves the rest to the library, which will know the exit status."""
-        stream = self._stream._release() if self._stream is not None else None
-        c.end_at_exit(self._handle.release(), stream, exception)
+@atexit.register  # From the import on, since reading the inputs may fail before there is a Job.
+def _end_jobs_at_exit() -> None:
+    """A rank that failed must not wait in MPI.Finalize for ranks that wait for it."""
+    mpi = sys.modules.get("mpi4py.MPI")
+    if mpi is None or not mpi.Is_initialized() or mpi.Is_finalized():
+        return
+    # A test runner or a prompt may have dealt with this exception. So the library decides, once it
+    # knows the exit status.
+    uncaught = getattr(sys, "last_value", None)
+    cause = last_words("" if uncaught is None else cause_of(uncaught))
+    if uncaught is None and {state_of(job._handle) for job in _jobs} == {JobState.finished}:
+        return
+    c.finalize_at_exit()
+    for job in _jobs:
+        stream = job._stream._release() if job._stream is not None else None
+        c.end_at_exit(job._handle.release(), stream, cause)
 
 
 @functools.cache

@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar
 
-from ._graph import Graph, refuse
-from ._symbol import Symbol, record, symbol_of
+from .graph import Graph, refuse
+from .symbol import Symbol, record, symbol_of
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")

@@ -9,9 +9,11 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike, NDArray
 
-from . import _device
-from . import _library as c
-from ._arrays import (
+from .. import _library as c
+from .._arrays import device
+from .._arrays.containers import labels_in, require_same_labels
+from .._arrays.device import DeviceArray
+from .._arrays.host import (
     FLOAT64,
     Doubles,
     address,
@@ -25,11 +27,9 @@ from ._arrays import (
     require_shape,
     writable_pointer,
 )
-from ._containers import labels_in, require_same_labels
-from ._device import DeviceArray
-from ._failure import Scope
-from ._outcome import Outcome, Summary
-from ._result import RECORD, Results, from_c
+from .._failure import Scope
+from .._outcome import Outcome, Summary
+from .._result import RECORD, Results, from_c
 
 # A block in another layout is converted in parts of this many factors, which stay in the cache.
 _FACTORS_A_COPY = 1 << 16
@@ -137,7 +137,7 @@ class Stream(Scope):
         if isinstance(block, DeviceArray):
             starts = [None if array is None else address(array) for array in (powers, points)]
             rows = ctypes.byref(block.rows())
-            c.check(_device.push_rows(self._handle.pointer, first_state, rows, *starts))
+            c.check(device.push_rows(self._handle.pointer, first_state, rows, *starts))
             return
 
         step = max(len(block) if is_packed(block) else _FACTORS_A_COPY // max(width, 1), 1)
@@ -195,19 +195,19 @@ class Stream(Scope):
             c.check(c.stream_sync(self._handle.pointer, ctypes.byref(out)))
         else:
             c.check(c.stream_sync_to(self._handle.pointer, int64(end), ctypes.byref(out)))
-        results, outputs = self._results_in(out, copy=True)
-        results.outputs = outputs
-        for each in (results, *outputs.values()):
+        results = self._results_in(out, copy=True)
+        for each in (results, *results.outputs.values()):
             each.first_state = out.first_state
         return results
 
-    def _results_in(self, out: Any, copy: bool) -> tuple[Results, dict[str, Results]]:
+    def _results_in(self, out: Any, copy: bool) -> Results:
         def at(start: int | None) -> Results:
             records = borrowed(start, out.result_count, RECORD, owner=self._handle)
             return Results(records.copy() if copy else records)
 
-        names = self._output_names
-        return at(out.results), {name: at(out.outputs[index]) for index, name in enumerate(names)}
+        results = at(out.results)
+        results.outputs = {name: at(out.outputs[i]) for i, name in enumerate(self._output_names)}
+        return results
 
     def close(self) -> Outcome:
         """Waits until all states are reduced and in the journal. Collective, the first time."""
@@ -224,7 +224,7 @@ class Stream(Scope):
                 nans=out.summary.nans,
                 seconds=out.summary.seconds,
             )
-            self._outcome = Outcome(summary, *self._results_in(out, copy=False))
+            self._outcome = Outcome(summary, self._results_in(out, copy=False))
         return self._outcome
 
     @property

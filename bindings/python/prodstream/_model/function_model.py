@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _library as c
-from ._arguments import Match
-from ._arrays import FLOAT64, INT64, Doubles, address, factors, numbers, packed
-from ._device import CDeviceRows, DeviceArray, beside
-from ._dlpack import gpu_of
-from ._failure import cause_of, last_words, print_traceback
-from ._model_inputs import Arrays
-from ._model_structs import CList, CReply, Status, free_shard
+from .. import _library as c
+from .._arrays.device import CDeviceRows, DeviceArray, beside
+from .._arrays.dlpack import gpu_of
+from .._arrays.host import FLOAT64, INT64, Doubles, address, factors, numbers, packed
+from .._failure import cause_of, last_words, print_traceback
+from .arguments import Match
+from .inputs import Arrays
+from .structs import CList, CReply, Status, free_shard
 
 Options = dict[str, ctypes.c_int64 | ctypes.c_double]
 

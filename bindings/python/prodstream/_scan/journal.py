@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from . import _library as c
-from ._arrays import Doubles, address
-from ._description import Contents, Entry, ops_of, parse
-from ._result import RECORD, Results
+from .. import _library as c
+from .._arrays.host import Doubles, address
+from .._result import RECORD, Results
+from .description import Contents, Entry, ops_of, parse
 
 _open = c.declare("python_journal_open", c_int, c_char_p, c_void_p)
 _free = c.declare("python_journal_free", None, c_void_p)

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ._arrays import Doubles
-from ._library import Error, from_c_text
-from ._result import Results
+from .._arrays.host import Doubles
+from .._library import Error, from_c_text
+from .._result import Results
 
 _FORMAT_VERSIONS = (1, 2)
 

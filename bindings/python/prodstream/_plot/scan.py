@@ -9,10 +9,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
-from ._arrays import Doubles
-from ._library import Error
-from ._options import Op
-from ._scan import Scan, has_even_ratios
+from .._arrays.host import Doubles
+from .._library import Error
+from .._options import Op
+from .._scan.scan import Scan, has_even_ratios
 
 _MOST_PARAMETERS = 6
 _MOST_POINTS = 4000

@@ -11,12 +11,12 @@ from typing import Any
 from numpy import frombuffer, ndarray
 from numpy.typing import ArrayLike
 
-from . import _library as c
-from ._arrays import FLOAT64, Doubles, address, factors, numbers, packed, writable_pointer
-from ._device import DeviceArray
-from ._failure import Scope, cause_of, last_words
-from ._result import RECORD, Results, by_outputs
-from ._row_options import RowOptions
+from .. import _library as c
+from .._arrays.device import DeviceArray
+from .._arrays.host import FLOAT64, Doubles, address, factors, numbers, packed, writable_pointer
+from .._failure import Scope, cause_of, last_words
+from .._result import RECORD, Results, by_outputs
+from .row_options import RowOptions
 
 Terms = Callable[[Doubles], ArrayLike]
 

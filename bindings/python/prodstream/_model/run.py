@@ -9,20 +9,18 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arguments as arguments
-from . import _containers as containers
-from . import _library as c
-from . import _model_inputs as inputs
-from . import _model_structs as structs
-from ._arrays import int64
-from ._formula import is_formula
-from ._formula_model import FormulaModel
-from ._function_model import FunctionModel, Options
-from ._model_structs import CList, Columns, Ranks
-from ._options import Op
-from ._process import handle_of, is_pool_worker
-from ._scan import Scan
-from ._stored_scan import read_before_replacing, stored_scan
+from .. import _library as c
+from .._arrays import containers
+from .._arrays.host import int64
+from .._formula.formula import is_formula
+from .._options import Op
+from .._process import handle_of, is_pool_worker
+from .._scan.scan import Scan
+from . import arguments, inputs, structs
+from .formula_model import FormulaModel
+from .function_model import FunctionModel, Options
+from .stored_scan import read_before_replacing, stored_scan
+from .structs import CList, Columns, Ranks
 
 if TYPE_CHECKING:
     from mpi4py import MPI

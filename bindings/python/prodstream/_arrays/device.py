@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _library as c
-from ._dlpack import Loan, gpu_of
-from ._library import declare, mirrors
+from .. import _library as c
+from .._library import declare, mirrors
+from .dlpack import Loan, gpu_of
 
 
 @mirrors("device_rows")

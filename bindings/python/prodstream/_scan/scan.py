@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _tables
-from ._arrays import Doubles
-from ._library import Error
-from ._options import Op
-from ._result import Result, Results
+from .._arrays.host import Doubles
+from .._library import Error
+from .._options import Op
+from .._result import Result, Results
+from . import tables
 
 # A table of states gives a cell to each combination of the values in it.
 _MOST_TABLE_CELLS = 10**8
@@ -106,11 +106,16 @@ class Scan:
 
     def to_xarray(self) -> Any:
         """An xarray.Dataset, whose dimensions are a grid's axes, or else the states."""
-        return _tables.to_xarray(self)
+        if 0 < len(self.axes) <= tables.MOST_DIMENSIONS:
+            dataset = tables.dataset_of_grid(self._columns(), self.axes)
+        else:
+            dataset = tables.dataset_of_states(self._columns(), self.parameters, len(self))
+        about = {"name": self.name, "op": str(self.op), "complete": int(self.complete)}
+        return dataset.assign_attrs(about | self.attributes)
 
     def to_pandas(self) -> Any:
         """A pandas.DataFrame with a row for each stored state: its parameters, and its results."""
-        return _tables.to_pandas(self)
+        return tables.data_frame(self._columns(), self.parameters, len(self))
 
     @functools.cached_property
     def best(self) -> Best:
@@ -164,6 +169,12 @@ class Scan:
         cells, shape = self._cells(names)
         values = self.value if self.op == Op.sum else self.log_abs
         return _largest(cells, values, math.prod(shape)).reshape(shape)
+
+    def _columns(self) -> tables.Columns:
+        columns = tables.result_columns(self.results, self.op)
+        for name, output in self.outputs.items():
+            columns |= tables.result_columns(output, output.op, f"{name}_")
+        return columns
 
     def _ratios(self) -> Results:
         """The results over the best one, which brings those that matter into a float's range."""

@@ -7,10 +7,10 @@ import weakref
 from pathlib import Path
 from typing import Any
 
-from ._library import Error, from_c_text
-from ._load import load
-from ._model_structs import CStored
-from ._scan import Scan
+from .._library import Error, from_c_text
+from .._scan.load import load
+from .._scan.scan import Scan
+from .structs import CStored
 
 _FIELDS = {field.name for field in dataclasses.fields(Scan)}
 

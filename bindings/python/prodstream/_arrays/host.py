@@ -8,8 +8,8 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._containers import plain_array, require_exact
-from ._device import DeviceArray, device_array, on_host
+from .containers import plain_array, require_exact
+from .device import DeviceArray, device_array, on_host
 
 Doubles = NDArray[np.float64]
 FLOAT64 = np.dtype(np.float64)

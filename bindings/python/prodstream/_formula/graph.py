@@ -12,10 +12,10 @@ from typing import NoReturn
 
 import numpy as np
 
-from . import _library as c
-from ._arrays import Doubles
-from ._interrupts import Poll, poll
-from ._options import Op
+from .. import _library as c
+from .._arrays.host import Doubles
+from .._interrupts import Poll, poll
+from .._options import Op
 
 _make = c.declare("python_formula_make", c_int, POINTER(c_void_p))
 _free = c.declare("python_formula_free", None, c_void_p)

@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from ._arrays import numbers
-from ._graph import Graph, refuse
-from ._options import Op
+from .._arrays.host import numbers
+from .._options import Op
+from .graph import Graph, refuse
 
 _ROW_ALONE = (
     "a formula sees one row at a time, so it cannot {}. Compute that from the data beforehand, "

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ._arguments import Match
-from ._formula_data import FormulaData
-from ._function_model import FunctionModel, Options
-from ._graph import Graph, RecordingError
-from ._model_inputs import Arrays
-from ._model_structs import Status
-from ._options import Op
-from ._symbol import Symbol, output_nodes, symbol_of
+from .._formula.graph import Graph, RecordingError
+from .._formula.symbol import Symbol, output_nodes, symbol_of
+from .._options import Op
+from .arguments import Match
+from .formula_data import FormulaData
+from .function_model import FunctionModel, Options
+from .inputs import Arrays
+from .structs import Status
 
 
 class FormulaModel(FunctionModel):

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from ._library import Error
+from .._library import Error
 
 _LIMITS = {
     "workers": "#7fb0d8",

@@ -10,9 +10,11 @@ import numpy as np
 from numpy import frombuffer, ndarray
 from numpy.typing import ArrayLike, NDArray
 
-from . import _device
-from . import _library as c
-from ._arrays import (
+from .. import _library as c
+from .._arrays import device
+from .._arrays.containers import require_same_labels
+from .._arrays.device import DeviceArray
+from .._arrays.host import (
     FLOAT64,
     Doubles,
     address,
@@ -25,11 +27,9 @@ from ._arrays import (
     require_shape,
     writable_pointer,
 )
-from ._containers import require_same_labels
-from ._device import DeviceArray
-from ._options import Op
-from ._result import RECORD, Results, by_outputs
-from ._row_options import Outputs, RowOptions
+from .._options import Op
+from .._result import RECORD, Results, by_outputs
+from .row_options import Outputs, RowOptions
 
 _blank = object.__new__
 
@@ -105,7 +105,7 @@ class Rounds:
         room = planned.room_for_results()
         scales = None if powers is None else pointer(powers)
         if isinstance(block, DeviceArray):
-            c.check(_device.allreduce(planned.pointer, ctypes.byref(block.rows()), scales, room))
+            c.check(device.allreduce(planned.pointer, ctypes.byref(block.rows()), scales, room))
         else:
             c.check(c.allreduce(planned.pointer, pointer(packed(block)), scales, room))
         return by_outputs(planned.names, frombuffer(room, RECORD))

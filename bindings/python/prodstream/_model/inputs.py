@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import FLOAT64, numbers, packed
-from ._containers import (
+from .._arrays.containers import (
     column_names,
     gaps_in,
     has_rows,
@@ -22,10 +21,11 @@ from ._containers import (
     require_exact,
     require_same_labels,
 )
-from ._device import on_host
-from ._dlpack import gpu_of
-from ._library import c_text, c_texts, check, declare, from_c_text
-from ._model_structs import CList, CNamedBytes
+from .._arrays.device import on_host
+from .._arrays.dlpack import gpu_of
+from .._arrays.host import FLOAT64, numbers, packed
+from .._library import c_text, c_texts, check, declare, from_c_text
+from .structs import CList, CNamedBytes
 
 Arrays = dict[str, NDArray[Any]]
 GridAxis = float | tuple[float, float, int] | tuple[float, float, int, str] | NDArray[Any]

@@ -4,12 +4,12 @@ import os
 import warnings
 from pathlib import Path
 
-from ._description import Entry
-from ._journal import Journal, Relation, axis_points
-from ._library import Error
-from ._options import Op
-from ._results_files import CsvResult, Hdf5Result, table_of
-from ._scan import Scan, StoredOutput
+from .._library import Error
+from .._options import Op
+from .description import Entry
+from .journal import Journal, Relation, axis_points
+from .results_files import CsvResult, Hdf5Result, table_of
+from .scan import Scan, StoredOutput
 
 HDF5_SUFFIXES = (".h5", ".hdf5")
 SUFFIXES = (*HDF5_SUFFIXES, ".csv", ".journal")

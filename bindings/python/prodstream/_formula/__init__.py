@@ -1,0 +1,1 @@
+"""Recording a formula into the library's graph."""

@@ -1,0 +1,1 @@
+"""run_model, which scans a function or a formula."""

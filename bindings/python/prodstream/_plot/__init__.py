@@ -1,0 +1,1 @@
+"""The pictures of `python -m prodstream plot`."""
