@@ -1,4 +1,4 @@
-"""The science that the three samplers share.
+"""The science that the samplers share.
 
 Old Faithful's waiting time is a straight line in the length of the eruption before it, with normal
 noise. The prior is uniform in a box.

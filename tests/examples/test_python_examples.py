@@ -1,4 +1,4 @@
-"""The fit against statsmodels, and the three samplers against a closed form."""
+"""The fit against statsmodels, and the samplers against a closed form."""
 
 import sys
 
@@ -6,12 +6,11 @@ import numpy as np
 import pandas
 import pytest
 import statsmodels.api as sm
+from python_examples import EXAMPLES, estimates, example
 from scipy.special import digamma, gammaln, polygamma
 
 import prodstream
-from launch import DATA, ROOT, aggregator, run
-
-EXAMPLES = ROOT / "examples"
+from launch import DATA, aggregator, run
 
 # Runs the sampler, and says how many points each call computes. Rank 1 is killed at a given call.
 WATCHED_SAMPLER = f"""
@@ -33,16 +32,6 @@ def watched(self, points):
 Geyser.terms = watched
 runpy.run_path({str(EXAMPLES / "importance_sampling.py")!r})
 """
-
-
-def example(ranks, name):
-    return (ranks, sys.executable, "-B", EXAMPLES / f"{name}.py")
-
-
-def estimates(job):
-    """From the lines `name value +- spread`."""
-    lines = [line.split() for line in job.stdout.splitlines() if " +- " in line]
-    return {name: (float(value), float(spread)) for name, value, _, spread in lines}
 
 
 def closed_form():
@@ -85,6 +74,15 @@ def test_dynesty():
     found = estimates(run(example(2, "sample_with_dynesty")))
     assert_posterior(found, 0.2)
     assert found["log_evidence"][0] == pytest.approx(closed_form()[1], abs=0.8)
+
+
+def test_nuts():
+    for package in ("mici", "arviz_stats"):
+        pytest.importorskip(package, reason=f"deploy/test installs {package}")
+    job = run(example(1, "sample_with_nuts"))
+    divergences, r_hat, size = (float(line.split()[-1]) for line in job.stdout.splitlines()[:3])
+    assert (divergences, r_hat < 1.01, size > 400) == (0, True, True)
+    assert_posterior(estimates(job), 0.15)
 
 
 @pytest.fixture(scope="module")

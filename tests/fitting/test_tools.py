@@ -9,7 +9,7 @@ import mass_peak
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize
+from scipy import integrate, optimize
 
 import prodstream
 
@@ -86,3 +86,29 @@ def test_scipy_and_emcee_take_it_as_it_is():
     walkers = np.random.default_rng(1).multivariate_normal(fit.point, fit.covariance, 24)
     sampler.run_mcmc(emcee.State(walkers, random_state=np.random.RandomState(1).get_state()), 400)
     assert sampler.get_chain(flat=True).std(axis=0) == pytest.approx(errors, rel=0.3)
+
+
+def normal_mean():
+    """ln L is -2 (mean - 2)^2 - 5, so its integral is exp(-5) sqrt(pi / 2)."""
+    return prodstream.Likelihood(
+        lambda x, mean: -0.5 * (x - mean) ** 2, [0.0, 1, 3, 4], start={"mean": 0}, op="log_product"
+    )
+
+
+def test_scipy_integrates_it_and_takes_its_hessian():
+    like = normal_mean()
+    area, _ = integrate.quad(lambda mean: np.exp(like(mean)), -10, 10)
+    assert area == pytest.approx(np.exp(-5) * np.sqrt(np.pi / 2))
+    best = optimize.minimize(
+        like.cost, [9], jac=like.cost.grad, hess=lambda x: -like.hessian(x), method="trust-exact"
+    )
+    assert best.x == pytest.approx([2])
+
+
+def test_dynesty_finds_its_evidence():
+    dynesty = pytest.importorskip("dynesty", reason="deploy/test installs dynesty")
+    sampler = dynesty.NestedSampler(
+        normal_mean(), lambda unit: 20 * unit - 10, 1, nlive=200, rstate=np.random.default_rng(1)
+    )
+    sampler.run_nested(print_progress=False)
+    assert sampler.results.logz[-1] == pytest.approx(np.log(np.sqrt(np.pi / 2) / 20) - 5, abs=0.4)
