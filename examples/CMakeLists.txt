@@ -12,7 +12,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 foreach(name scan_with_reduce scan_with_prodstream partitions_with_allreduce
-             partitions_with_prodstream own_model inner_product ensemble_mcmc)
+             partitions_with_prodstream own_model inner_product ensemble_mcmc fit_normal)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE prodstream::prodstream)
 endforeach()

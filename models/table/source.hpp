@@ -8,7 +8,7 @@
 
 namespace prodstream::detail::table {
 
-/// The largest table that is read. docs/tables.md states these.
+/// The largest table that is read. docs/programs.md states these.
 namespace limits {
 inline constexpr std::size_t line_bytes = 4 << 20;
 inline constexpr std::size_t quoted_bytes = 1 << 20;

@@ -1,6 +1,8 @@
 """The examples of Likelihood against SciPy and statsmodels."""
 
+import re
 import runpy
+import subprocess
 import sys
 
 import numpy as np
@@ -12,7 +14,7 @@ from python_examples import EXAMPLES, estimates, example
 from scipy import optimize, stats
 
 import prodstream
-from launch import DATA, run
+from launch import BIN, DATA, ROOT, run
 
 NAMES = ["share", "mass", "width", "slope"]
 TRUTH = np.array([0.3, 91, 2, 0.05])
@@ -126,3 +128,36 @@ def test_the_toy_study_is_killed_and_resumes_on_more_ranks(tmp_path):
     for toy in (stored - 1, stored, 599):
         values, _ = fit_with_scipy(simulate(np.random.default_rng([1, toy])))
         assert [outputs[name].value[toy] for name in NAMES] == pytest.approx(values, rel=1e-5)
+
+
+def test_the_fit_in_cpp_has_its_closed_form():
+    x = pandas.read_csv(DATA / "faithful.csv").waiting.to_numpy()
+    table = subprocess.check_output([BIN / "fit_normal"], input=" ".join(map(str, x)), text=True)
+    values, errors = np.array([line.split()[1:] for line in table.splitlines()[-2:]], float).T
+    assert values == pytest.approx([x.mean(), x.std()])
+    assert errors == pytest.approx(x.std() / np.sqrt([len(x), 2 * len(x)]), rel=0.002)
+
+
+def run_page(name, then=""):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(), re.DOTALL)
+    return run((1, sys.executable, "-B", "-c", "".join(blocks) + then)).stdout
+
+
+def test_the_readmes_fit():
+    table = run_page("README.md")
+    assert table.startswith("converged")
+    values = [float(line.split()[1]) for line in table.splitlines()[-2:]]
+    assert values == pytest.approx([5, 2], abs=0.01)
+
+
+def test_the_page_on_fitting_runs():
+    pytest.importorskip("iminuit", reason="deploy/test installs iminuit")
+    spread = run_page("docs/fitting.md", "print(pulls.std())").split()[-1]
+    assert float(spread) == pytest.approx(1, abs=0.25)
+
+
+def test_the_page_on_formulas_runs():
+    best = run_page(
+        "docs/formulas.md", "print(*prodstream.load('scan.h5').best.parameters.values())"
+    )
+    assert [*map(float, best.split()[-2:])] == pytest.approx([0, 1], abs=0.05)

@@ -32,7 +32,7 @@ def test_cpp_is_from_the_examples():
         assert line.strip() in examples
 
 
-@pytest.mark.parametrize("name", ["tutorial.md", "recipes.md"])
+@pytest.mark.parametrize("name", ["tutorial.md", "tutorial-fitting.md", "recipes.md"])
 def test_each_excerpt_is_whole_and_from_the_example_last_named(name):
     text = (ROOT / "docs" / name).read_text()
     blocks = list(re.finditer(r"```(?:cpp|python)\n(.*?)```", text, re.DOTALL))
