@@ -15,6 +15,7 @@ include(cmake/add_model.cmake)
 
 add_subdirectory(common)
 add_subdirectory(kernels)
+add_subdirectory(merge)
 add_subdirectory(worker)
 add_subdirectory(aggregator)
 add_subdirectory(models)

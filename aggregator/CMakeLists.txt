@@ -20,7 +20,7 @@ add_library(
   control/event_loop.cpp
   control/output.cpp
   control/plan.cpp
-  control/roll_call.cpp
+  control/call_barrier.cpp
   control/stream_run.cpp
   control/wind_down.cpp
   monitor/metrics_server.cpp

@@ -6,10 +6,10 @@
 #include "aggregator/reduce/reducer.hpp"
 #include "common/clock.hpp"
 #include "common/fail.hpp"
-#include "common/mpi/switchboard.hpp"
+#include "common/mpi/worker_channels.hpp"
 #include "common/node.hpp"
 #include "common/text.hpp"
-#include "worker/merge/node_merge.hpp"
+#include "merge/node_merge.hpp"
 
 namespace prodstream::detail {
 namespace {
@@ -30,10 +30,10 @@ Findings hear_workers(const Roster& roster) {
   std::size_t missing = findings.gpus.size();
   std::int64_t bytes = 0;
   double start = 0;
-  Switchboard switchboard(roster);
-  while (missing > 0 || !switchboard.idle()) {
+  WorkerChannels channels(roster);
+  while (missing > 0 || !channels.idle()) {
     const bool worked =
-        switchboard.receive([&](int worker, const auto& request, const Bytes& message) {
+        channels.receive([&](int worker, const auto& request, const Bytes& message) {
           if (const auto* given = std::get_if<protocol::Start>(&request)) {
             findings.options = given->options;
           } else if (const auto* checked = std::get_if<protocol::Checked>(&request)) {
@@ -42,11 +42,11 @@ Findings hear_workers(const Roster& roster) {
           } else {
             if (bytes == 0) start = now();
             bytes += std::ssize(message);
-            switchboard.reply(worker, protocol::Room{});
+            channels.reply(worker, protocol::Room{});
           }
         });
-    switchboard.send();
-    if (!switchboard.deaths().empty()) fail("a rank died during the check");
+    channels.send();
+    if (!channels.deaths().empty()) fail("a rank died during the check");
     if (!worked) std::this_thread::yield();
   }
   findings.bytes_a_second = static_cast<double>(bytes) / (now() - start);

@@ -15,8 +15,6 @@ std::variant<AggregatorCommand, int> parse_aggregator_command(int argc, const ch
   app.footer(fmt::format("Launch it beside the workers: {}", launch_line));
   app.set_version_flag("--version", PRODSTREAM_VERSION);
   add_aggregator_options(app, command.options);
-  app.add_option("--receive", "Has no effect: rows are always received into host memory")
-      ->check(CLI::IsMember({"host", "device"}));
   app.add_flag("--check", command.check,
                "Report on the launch line's nodes, GPUs and MPI, and exit");
   app.add_flag("--export", command.export_journal,

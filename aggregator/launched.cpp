@@ -46,8 +46,8 @@ void run_job(const AggregatorOptions& options, const Roster& roster) {
   const StopSignal interrupt(SIGINT, StopSignal::Catch::always);
   std::mutex unused;
   EventLoop loop;
-  Switchboard switchboard(roster);
-  Aggregator aggregator(options, {roster, switchboard, StopSignal::received}, loop, unused);
+  WorkerChannels channels(roster);
+  Aggregator aggregator(options, {roster, channels, StopSignal::received}, loop, unused);
   JobEnd end;
   loop.run([&] {
     const EventLoop::Turn turn = aggregator.turn(true);

@@ -23,5 +23,5 @@ add_library(
   mpi/launcher.cpp
   mpi/outbox.cpp
   mpi/roster.cpp
-  mpi/switchboard.cpp)
+  mpi/worker_channels.cpp)
 target_link_libraries(prodstream_mpi PUBLIC prodstream_transport MPI::MPI_CXX)

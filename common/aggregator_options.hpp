@@ -53,7 +53,7 @@ struct AggregatorOptions {
   [[nodiscard]] AggregatorOptions with_defaults() const;
 };
 
-/// Lets `app` fill `options`. A model calls the aggregator's memory otherwise than its own.
+/// Lets `app` fill `options`. A model has a --memory of its own, so it renames the aggregator's.
 void add_aggregator_options(CLI::App& app, AggregatorOptions& options,
                             const std::string& memory_option = "--memory");
 

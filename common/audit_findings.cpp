@@ -50,11 +50,11 @@ void Sample::add_shard(Op op, const Sample& other) {
   negatives += other.negatives;
 }
 
-Yardstick::Yardstick(const StreamInfo& info) {
+FindingComparer::FindingComparer(const StreamInfo& info) {
   for (const OutputInfo& output : info.outputs()) outputs_.push_back({output});
 }
 
-void Yardstick::see(const Finding& finding) {
+void FindingComparer::see(const Finding& finding) {
   for (std::size_t index = 0; index < outputs_.size(); ++index) {
     Output& output = outputs_[index];
     const Sample& sample = finding.outputs.at(index);
@@ -65,7 +65,7 @@ void Yardstick::see(const Finding& finding) {
   }
 }
 
-double Yardstick::distance(std::size_t index, const Finding& a, const Finding& b) const {
+double FindingComparer::distance(std::size_t index, const Finding& a, const Finding& b) const {
   const FloatEnvironment environment;
   const Output& output = outputs_[index];
   const Sample& first = a.outputs[index];
@@ -79,13 +79,13 @@ double Yardstick::distance(std::size_t index, const Finding& a, const Finding& b
       std::fmax(of_results, std::fabs(first.bulk - second.bulk) / (first.bulk + floor)));
 }
 
-std::string Yardstick::name(std::size_t output, std::int64_t state) const {
+std::string FindingComparer::name(std::size_t output, std::int64_t state) const {
   const std::string& name = outputs_[output].name;
   return name.empty() ? fmt::format("state {}", state)
                       : fmt::format("output '{}' of state {}", name, state);
 }
 
-std::string Yardstick::text(std::size_t output, const Result& result) const {
+std::string FindingComparer::text(std::size_t output, const Result& result) const {
   if (outputs_[output].op != Op::log_product || !std::isfinite(result.log_abs))
     return result.to_string();
   return fmt::format("exp({})", result.log_abs);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a model's worker sees of a state that it audits, and how two such sights are compared.
+// What a model's worker finds when it audits a state, and how two findings are compared.
 
 #include <vector>
 
@@ -12,13 +12,13 @@ namespace prodstream::detail {
 struct Sample {
   Result result;
   double magnitude = 0;  ///< The sum of the terms' magnitudes, unless they are multiplied.
-  /// The same with the largest quarter of the terms cut down to the next, so that no few can drown
-  /// the others. It is NaN if it is not known.
+  /// The same sum with each magnitude capped at their upper quartile, so that a few huge terms
+  /// cannot hide a change in the others. It is NaN if it is not known.
   double bulk = 0;
   int bits = 0;                ///< See significant_bits().
   std::int64_t negatives = 0;  ///< Among a product's factors.
 
-  /// Takes in more of the state's factors, but for their result.
+  /// Updates all members but `result` with more of the state's factors.
   void add_factors(Op op, std::span<const double> factors);
   /// Takes in the same output of another shard.
   void add_shard(Op op, const Sample& other);
@@ -30,9 +30,9 @@ struct Finding {
 };
 
 /// Compares findings of one function, by all that is known of its factors' type and size.
-class Yardstick {
+class FindingComparer {
  public:
-  explicit Yardstick(const StreamInfo& info);
+  explicit FindingComparer(const StreamInfo& info);
 
   /// Give it each finding before that is compared.
   void see(const Finding& finding);

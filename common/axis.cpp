@@ -42,20 +42,21 @@ double linear_point(const Axis& axis, std::int64_t index) {
   return certain ? least : defined_point(axis, before, after);
 }
 
-/// The points of a logarithmic axis, each the product of one rung for each byte of its index.
-class Ladder {
+/// The points of a logarithmic axis, each the product of one power of the ratio for each byte of
+/// its index.
+class LogAxisPoints {
  public:
-  explicit Ladder(const Axis& axis) {
+  explicit LogAxisPoints(const Axis& axis) {
     Precise start = as_typed(axis.low);
     Precise ratio = exp(log(as_typed(axis.high) / start) / (axis.count - 1));
     for (std::int64_t last = axis.count - 1; last > 0; last >>= 8) {
-      std::vector<Rung>& rungs = levels_.emplace_back();
+      std::vector<Power>& powers = levels_.emplace_back();
       Precise power = 1;
-      for (; std::ssize(rungs) <= std::min<std::int64_t>(last, 255); power *= ratio) {
-        Rung& rung = rungs.emplace_back();
-        const Precise fraction = frexp(start * power, &rung.exponent);
-        rung.hi = fraction.convert_to<double>();
-        rung.lo = (fraction - rung.hi).convert_to<double>();
+      for (; std::ssize(powers) <= std::min<std::int64_t>(last, 255); power *= ratio) {
+        Power& entry = powers.emplace_back();
+        const Precise fraction = frexp(start * power, &entry.exponent);
+        entry.hi = fraction.convert_to<double>();
+        entry.lo = (fraction - entry.hi).convert_to<double>();
       }
       start = 1;
       ratio = power;
@@ -63,12 +64,12 @@ class Ladder {
   }
 
   [[nodiscard]] double point(std::int64_t index) const {
-    Rung total = levels_[0][index & 255];
+    Power total = levels_[0][index & 255];
     for (std::size_t level = 1; (index >>= 8) > 0; ++level) {
-      const Rung& rung = levels_[level][index & 255];
-      const double hi = total.hi * rung.hi;
-      total = {hi, std::fma(total.hi, rung.hi, -hi) + (total.hi * rung.lo + total.lo * rung.hi),
-               total.exponent + rung.exponent};
+      const Power& entry = levels_[level][index & 255];
+      const double hi = total.hi * entry.hi;
+      total = {hi, std::fma(total.hi, entry.hi, -hi) + (total.hi * entry.lo + total.lo * entry.hi),
+               total.exponent + entry.exponent};
     }
     return std::ldexp(total.hi + total.lo, total.exponent);
   }
@@ -77,7 +78,7 @@ class Ladder {
   using Precise = boost::multiprecision::cpp_bin_float_50;
 
   /// (hi + lo) * 2^exponent.
-  struct Rung {
+  struct Power {
     double hi = 0;
     double lo = 0;
     int exponent = 0;
@@ -91,20 +92,20 @@ class Ladder {
     return read == end ? Precise(text) : Precise(end);
   }
 
-  std::vector<std::vector<Rung>> levels_;
+  std::vector<std::vector<Power>> levels_;
 };
 
 /// It holds until this thread's next call. Making one takes as long as thousands of points.
-const Ladder& ladder_of(const Axis& axis) {
-  thread_local std::map<std::tuple<double, double, std::int64_t>, Ladder> ladders;
-  if (std::ssize(ladders) > limits::parameters) ladders.clear();
-  return ladders.try_emplace({axis.low, axis.high, axis.count}, axis).first->second;
+const LogAxisPoints& points_of(const Axis& axis) {
+  thread_local std::map<std::tuple<double, double, std::int64_t>, LogAxisPoints> cache;
+  if (std::ssize(cache) > limits::parameters) cache.clear();
+  return cache.try_emplace({axis.low, axis.high, axis.count}, axis).first->second;
 }
 
 /// For an axis that keeps each point for `period` states.
 [[gnu::noinline]] void fill(const Axis& axis, std::int64_t period, std::int64_t first_state,
                             std::span<double> out) {
-  const Ladder* ladder = axis.logarithmic && axis.count > 2 ? &ladder_of(axis) : nullptr;
+  const LogAxisPoints* log_points = axis.logarithmic && axis.count > 2 ? &points_of(axis) : nullptr;
   const std::size_t cycle = period * axis.count;
   const std::size_t fresh = std::min(cycle, out.size());
   std::int64_t index = first_state / period % axis.count;
@@ -112,7 +113,7 @@ const Ladder& ladder_of(const Axis& axis) {
   for (std::int64_t left = period - first_state % period; at < fresh; left = period) {
     const double point = index == 0                ? axis.low
                          : index == axis.count - 1 ? axis.high
-                         : ladder != nullptr       ? ladder->point(index)
+                         : log_points != nullptr   ? log_points->point(index)
                                                    : linear_point(axis, index);
     for (; left > 0 && at < fresh; --left, ++at) out[at] = point;
     if (++index == axis.count) index = 0;

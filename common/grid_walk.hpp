@@ -19,7 +19,7 @@ class GridWalk {
 
  private:
   /// An axis, and a run of its points that is kept.
-  struct Wheel {
+  struct AxisCursor {
     Axis axis;
     std::size_t place = 0;
     std::int64_t index = 0;
@@ -29,8 +29,8 @@ class GridWalk {
     double point();
   };
 
-  std::vector<Wheel>
-      wheels_;  ///< The fastest first. Axes of one point are left out, if others remain.
+  /// The fastest first. Axes of one point are left out, if others remain.
+  std::vector<AxisCursor> cursors_;
   std::vector<double> values_;
 };
 

@@ -3,14 +3,14 @@
 // What the first worker needs of libprodstream_aggregator, which it loads to host the aggregator.
 
 #include "common/aggregator_options.hpp"
-#include "common/mpi/switchboard.hpp"
+#include "common/mpi/worker_channels.hpp"
 
 namespace prodstream::detail {
 
 /// What an aggregator is given by the process that it runs in. All of it outlives the aggregator.
 struct AggregatorPlace {
   const Roster& roster;
-  Switchboard& switchboard;
+  WorkerChannels& channels;
   int (*stop_signal)();  ///< As StopSignal::received(), of which each library has its own.
 };
 

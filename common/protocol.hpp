@@ -66,7 +66,7 @@ struct Open {
   std::int64_t shards = 0;           ///< A model's; else 0.
   bool uses_gpu = false;             ///< Whether this worker of a model may compute on one.
   std::int64_t first_piece = 1;      ///< The states that it starts with; 0 if it stands aside.
-  bool opaque = false;               ///< Whether it is a model that prodstream cannot look into.
+  bool audited = false;              ///< Whether its workers audit it: a model, but no formula.
   ScanOptions scan;
 };
 /// How far a worker has come, which all that push must agree on.
@@ -113,7 +113,7 @@ struct Fetch {
 };
 /// A model's worker takes no more pieces of this stream, and drops those that it has.
 struct Retire {};
-/// It has seen its stream close, so it is not among those that have stalled.
+/// A model's worker has seen its stream close, so it has not stalled.
 struct Left {};
 /// What the other workers are doing when one fails.
 enum class Others {
@@ -162,8 +162,8 @@ using Request =
 /// A whole step without extras is sent as its bare planes, which are received straight into the
 /// window. A plane's tag says where it goes.
 struct PlaneTags {
-  int first =
-      0;  ///< That of the source's first plane in the window's first step; 0 if it has none.
+  /// The tag of the source's first plane in the window's first step; 0 if it sends only frames.
+  int first = 0;
   int a_step = 0;  ///< The planes of all sources.
 
   [[nodiscard]] int of(std::int64_t step_in_window, std::size_t plane) const {

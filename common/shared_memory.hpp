@@ -24,7 +24,7 @@ class Memory {
   /// Throws an Error if it cannot.
   static Memory attach(int id);
 
-  /// For the first bytes, if all of them will be written in haste. The system may ignore it.
+  /// A hint for the first bytes, if all of them will be written soon. The system may ignore it.
   void prefer_huge_pages(std::size_t bytes) const;
 
   [[nodiscard]] std::byte* data() const { return data_.get(); }

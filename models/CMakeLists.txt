@@ -14,7 +14,7 @@ target_sources(
           driver/command_line.cpp
           driver/evaluator.cpp
           driver/evaluator_findings.cpp
-          driver/guard.cpp
+          driver/batch_guard.cpp
           driver/model.cpp
           driver/model_job.cpp
           driver/model_data.cpp

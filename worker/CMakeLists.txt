@@ -1,6 +1,3 @@
-add_library(prodstream_merge STATIC merge/node_merge.cpp)
-target_link_libraries(prodstream_merge PUBLIC prodstream_kernels prodstream_transport)
-
 # libprodstream: everything a worker needs, with neither CUDA nor HDF5.
 add_library(
   prodstream SHARED
@@ -9,7 +6,7 @@ add_library(
   guards/collectives.cpp
   guards/world_questions.cpp
   job/check.cpp
-  job/companion.cpp
+  job/sibling_library.cpp
   job/connect.cpp
   job/ending.cpp
   job/host.cpp
@@ -18,10 +15,10 @@ add_library(
   job/notices.cpp
   job/peers.cpp
   job/process_hooks.cpp
-  job/turnstile.cpp
+  job/single_caller_guard.cpp
   rows/row_plan.cpp
   stream/closing.cpp
-  stream/conveyor.cpp
+  stream/ring_writer.cpp
   stream/encoder.cpp
   stream/fetch.cpp
   stream/frame_outlet.cpp
@@ -52,7 +49,7 @@ set_source_files_properties(
   job/host.cpp PROPERTIES COMPILE_DEFINITIONS
                           PRODSTREAM_AGGREGATOR_LIBRARY="libprodstream_aggregator.so.${abi}")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  set_source_files_properties(stream/conveyor.cpp PROPERTIES COMPILE_OPTIONS -mprfchw)
+  set_source_files_properties(stream/ring_writer.cpp PROPERTIES COMPILE_OPTIONS -mprfchw)
 endif()
 
 add_subdirectory(rounds)

@@ -38,7 +38,7 @@ Auditor::Auditor(const StreamPlan& plan, Store* store)
       store_(store),
       outputs_(plan.info.outputs()),
       survey_(plan.info),
-      yardstick_(plan.info),
+      comparer_(plan.info),
       noise_(outputs_.size()) {}
 
 void Auditor::see_stored(const Chunk& chunk) {
@@ -59,10 +59,10 @@ void Auditor::choose(std::int64_t best_state) {
       });
     }
     first_state_ -= std::min(std::ssize(chosen_),
-                             plan_.opaque ? stand_ins_of_a_function : stand_ins_of_a_formula);
+                             plan_.audited ? stand_ins_of_a_function : stand_ins_of_a_formula);
     return;
   }
-  first_state_ = survey_.last_telling(*store_);
+  first_state_ = survey_.last_informative(*store_);
   const std::string& name = plan_.info.name;
   if (first_state_ == stored_states_) {
     first_state_ = stored_states_ - 1;
@@ -89,7 +89,7 @@ void Auditor::instruct(protocol::Opened& opened) const {
 }
 
 double Auditor::tolerance(std::size_t output, double of_doubles) const {
-  const int bits = yardstick_.bits(output);
+  const int bits = comparer_.bits(output);
   return std::max(were_floats(bits) ? rounding_tolerance(bits) : of_doubles,
                   std::min(noise_margin * noise_[output], most_tolerance));
 }
@@ -111,15 +111,15 @@ void Auditor::compare(std::int64_t state, std::size_t output, const Result& stor
     return;
   double of_doubles = op == Op::sum ? sum_tolerance : double_tolerance;
   // A formula's data is known to be the same.
-  if (op != Op::sum && (plan_.opaque || !plan_.scheduled) && std::isfinite(stored.log_abs)) {
+  if (op != Op::sum && (plan_.audited || !plan_.scheduled) && std::isfinite(stored.log_abs)) {
     of_doubles =
         std::clamp(harmless_log_change / std::fabs(stored.log_abs), least_tolerance, of_doubles);
   }
   const std::int64_t factors = outputs_[output].total_width;
   if (distance(op, factors, stored, computed, small_sums_[output]) <= tolerance(output, of_doubles))
     return;
-  refuse_resume(yardstick_.name(output, state), yardstick_.text(output, stored),
-                yardstick_.text(output, computed));
+  refuse_resume(comparer_.name(output, state), comparer_.text(output, stored),
+                comparer_.text(output, computed));
 }
 
 void Auditor::compare_parameters(const Chunk& stored, const double* computed) const {
@@ -159,18 +159,18 @@ void Auditor::compare(const Chunk& chunk) const {
   });
 }
 
-void Auditor::compare(const Witness& first, int rank, const Finding& finding) {
+void Auditor::compare(const FirstFinding& first, int rank, const Finding& finding) {
   for (std::size_t output = 0; output < outputs_.size(); ++output) {
-    if (yardstick_.distance(output, first.finding, finding) <= tolerance(output, worker_tolerance))
+    if (comparer_.distance(output, first.finding, finding) <= tolerance(output, worker_tolerance))
       continue;
     if (unaudited_frames_ && store_ != nullptr) store_->distrust();
     fail(
         "the model is not the same on all workers: {} has other factors on rank {} than on rank {} "
         "({} and {}). Most likely it reads data that differs between the ranks, such as unseeded "
         "random numbers. {}",
-        yardstick_.name(output, finding.state), first.rank, rank,
-        yardstick_.text(output, first.finding.outputs[output].result),
-        yardstick_.text(output, finding.outputs[output].result), random_remedy);
+        comparer_.name(output, finding.state), first.rank, rank,
+        comparer_.text(output, first.finding.outputs[output].result),
+        comparer_.text(output, finding.outputs[output].result), random_remedy);
   }
 }
 
@@ -193,11 +193,11 @@ void Auditor::receive(int rank, const protocol::Findings& findings) {
   const std::scoped_lock held(mutex_);
   for (std::size_t output = 0; output < findings.noise.size(); ++output)
     noise_.at(output) = std::max(noise_.at(output), findings.noise[output]);
-  for (const Finding& finding : findings.others) yardstick_.see(finding);
-  for (const Finding& finding : findings.alone) yardstick_.see(finding);
+  for (const Finding& finding : findings.others) comparer_.see(finding);
+  for (const Finding& finding : findings.alone) comparer_.see(finding);
   for (const Finding& finding : findings.alone) {
     audited_.insert(rank);
-    const auto [first, is_new] = witnesses_.try_emplace(finding.state, rank, finding);
+    const auto [first, is_new] = first_findings_.try_emplace(finding.state, rank, finding);
     if (!is_new) compare(first->second, rank, finding);
     const auto stored = stored_.find(finding.state);
     for (std::size_t output = 0; stored != stored_.end() && output < outputs_.size(); ++output)

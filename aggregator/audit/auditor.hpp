@@ -35,7 +35,7 @@ class Auditor {
   void see_frame(int rank) { unaudited_frames_ = unaudited_frames_ || !audited_.contains(rank); }
 
  private:
-  struct Witness {
+  struct FirstFinding {
     int rank;
     Finding finding;
   };
@@ -44,7 +44,7 @@ class Auditor {
   void compare(std::int64_t state, std::size_t output, const Result& stored,
                const Result& computed) const;
   void compare_parameters(const Chunk& stored, const double* computed) const;
-  void compare(const Witness& first, int rank, const Finding& finding);
+  void compare(const FirstFinding& first, int rank, const Finding& finding);
   [[noreturn]] void refuse_resume(std::string_view what, std::string_view stored,
                                   std::string_view computed) const;
 
@@ -61,10 +61,10 @@ class Auditor {
   std::map<std::int64_t, std::vector<Result>> stored_;  ///< Their results.
 
   mutable std::mutex mutex_;  ///< For the next two.
-  Yardstick yardstick_;
+  FindingComparer comparer_;
   std::vector<double> noise_;
 
-  std::map<std::int64_t, Witness> witnesses_;  ///< The first finding of each state.
+  std::map<std::int64_t, FirstFinding> first_findings_;  ///< The first finding of each state.
   std::set<int> audited_;
   bool unaudited_frames_ = false;
   bool told_state_by_state_ = false;

@@ -91,7 +91,7 @@ Result StoredSurvey::small_sum(std::size_t output) const {
   return Result::from_log(static_cast<double>(small_scale(output)) * std::log(2));
 }
 
-std::int64_t StoredSurvey::last_telling(const Store& store) const {
+std::int64_t StoredSurvey::last_informative(const Store& store) const {
   const auto counted = std::ranges::find_if(scales_, [](auto& scales) { return !scales.empty(); });
   if (counted == scales_.end()) return stored_states_;
   const std::size_t output = counted - scales_.begin();
@@ -103,18 +103,18 @@ std::int64_t StoredSurvey::last_telling(const Store& store) const {
   // The last one however far back it lies, and two more if they are near.
   constexpr std::size_t wanted = 3;
   constexpr std::int64_t near = 16;
-  std::vector<std::int64_t> telling;
+  std::vector<std::int64_t> informative;
   const std::int64_t step = chunk_states(info_) * 32;
-  for (std::int64_t end = stored_states_; telling.empty(); end -= step) {
+  for (std::int64_t end = stored_states_; informative.empty(); end -= step) {
     store.read(end - step - near, end, [&](const Chunk& chunk) {
       for (std::int64_t index = 0; index < chunk.states; ++index) {
         const Result& result = chunk.output(output)[index];
         if (std::isfinite(result.log_abs) && scale_of(output, result) < drowned)
-          telling.push_back(chunk.first_state + index);
+          informative.push_back(chunk.first_state + index);
       }
     });
   }
-  const auto last = std::span(telling).last(std::min(wanted, telling.size()));
+  const auto last = std::span(informative).last(std::min(wanted, informative.size()));
   return *std::ranges::lower_bound(last, last.back() - near);
 }
 

@@ -15,10 +15,10 @@ class StoredSurvey {
   /// Give it each stored chunk, in order, before any other call.
   void see(const Chunk& chunk);
 
-  /// Where workers that push in order have to start, so that they pass the last telling states. It
-  /// is the number of stored states if none tells.
-  [[nodiscard]] std::int64_t last_telling(const Store& store) const;
-  /// States of each kind from anywhere, for a model. The most telling come first.
+  /// Where workers that push in order have to start, so that they pass the last informative states.
+  /// It is the number of stored states if there is none.
+  [[nodiscard]] std::int64_t last_informative(const Store& store) const;
+  /// States of each kind from anywhere, for a model. The most informative come first.
   [[nodiscard]] std::vector<std::int64_t> of_each_kind(const Store& store,
                                                        std::int64_t best_state) const;
 

@@ -13,11 +13,11 @@ Aggregator::Aggregator(AggregatorOptions options, const AggregatorPlace& place, 
       roster_(place.roster),
       loop_(loop),
       lock_(lock),
-      switchboard_(place.switchboard),
+      channels_(place.channels),
       stop_signal_(place.stop_signal),
       pipeline_([&loop] { loop.wake(); }),
       calls_(roster_.workers()),
-      call_watch_(now(), RollCall::patience_seconds) {}
+      call_watch_(now(), CallBarrier::patience_seconds) {}
 
 void Aggregator::start(const AggregatorOptions& from_program) {
   started_ = true;
@@ -52,7 +52,7 @@ EventLoop::Turn Aggregator::turn(bool pumping) {
   }
   if (wind_down_ && !end_) wind_down();
   try {
-    if (pumping) switchboard_.send();
+    if (pumping) channels_.send();
   } catch (const Error& error) {
     fail_job(error.what());
   }
@@ -83,7 +83,7 @@ bool Aggregator::step(bool pumping) {
     pipeline_.start_reducer(parse_device(options_.device));
   if (!awaiting_description_.empty() && started_ && !pipeline_.reducer_starting()) {
     for (const int worker : std::exchange(awaiting_description_, {})) {
-      switchboard_.reply(worker, protocol::Description{pipeline_.gpu()});
+      channels_.reply(worker, protocol::Description{pipeline_.gpu()});
     }
   }
   if (!started_ || !advance()) return worked;
@@ -96,7 +96,7 @@ bool Aggregator::pump() {
   const bool timed = streaming_ && stream_->feed().any_frames();
   const double start = timed ? now() : 0;
   const double core_start = timed ? thread_seconds() : 0;
-  bool worked = switchboard_.receive([this](int worker, const auto& request, const Bytes& message) {
+  bool worked = channels_.receive([this](int worker, const auto& request, const Bytes& message) {
     receive(worker, request, message);
   });
   if (timed) {
@@ -106,7 +106,7 @@ bool Aggregator::pump() {
     const double seconds = worked ? now() - start : thread_seconds() - core_start;
     if (worked || seconds > 20e-6) stream_->count_receiving(seconds);
   }
-  for (const int worker : switchboard_.deaths()) lose(worker);
+  for (const int worker : channels_.deaths()) lose(worker);
   return worked;
 }
 
@@ -114,8 +114,8 @@ void Aggregator::receive(int worker, const protocol::Request& request, const Byt
   const int rank = roster_.workers()[worker];
   std::visit(
       [&]<class Request>(const Request& held) {
-        if constexpr (std::is_constructible_v<RollCall::Call, Request>) {
-          if (!calls_.begun()) call_watch_ = StallWatch(now(), RollCall::patience_seconds);
+        if constexpr (std::is_constructible_v<CallBarrier::Call, Request>) {
+          if (!calls_.begun()) call_watch_ = StallWatch(now(), CallBarrier::patience_seconds);
           if (!wind_down_) calls_.add(worker, held);
         } else if constexpr (std::is_same_v<Request, protocol::Start>) {
           if (!wind_down_) start(held.options);
@@ -135,7 +135,7 @@ void Aggregator::receive(int worker, const protocol::Request& request, const Byt
           if (wind_down_ || !stream_) return;
           Bytes reply = protocol::encode(protocol::Fetched{held.range});
           stream_->writer().read(held.range, reply);
-          switchboard_.reply(worker, std::move(reply));
+          channels_.reply(worker, std::move(reply));
         } else if (streaming_) {
           stream_->receive(worker, request, message);
         }

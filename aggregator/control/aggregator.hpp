@@ -4,8 +4,8 @@
 #include <optional>
 #include <set>
 
+#include "aggregator/control/call_barrier.hpp"
 #include "aggregator/control/event_loop.hpp"
-#include "aggregator/control/roll_call.hpp"
 #include "aggregator/control/stream_run.hpp"
 #include "common/hosting.hpp"
 #include "common/mpi/failure_handshake.hpp"
@@ -34,7 +34,7 @@ class Aggregator {
 
   [[nodiscard]] const std::optional<JobEnd>& end() const { return end_; }
   [[nodiscard]] bool streaming() const { return streaming_; }
-  [[nodiscard]] bool answered() const { return switchboard_.idle(); }
+  [[nodiscard]] bool answered() const { return channels_.idle(); }
   [[nodiscard]] std::int64_t delivered_by_frames() const;
 
  private:
@@ -74,7 +74,7 @@ class Aggregator {
   const Roster& roster_;
   EventLoop& loop_;
   std::mutex& lock_;
-  Switchboard& switchboard_;
+  WorkerChannels& channels_;
   int (*stop_signal_)();
   std::optional<Store> store_;
   double release_at_ = HUGE_VAL;  ///< When to close it, if no further scan has come.
@@ -90,7 +90,7 @@ class Aggregator {
   double announced_at_ = 0;
   std::int64_t unannounced_ = 0;
 
-  RollCall calls_;
+  CallBarrier calls_;
   StallWatch call_watch_;
   double next_look_ = 0;
   double alert_until_ = 0;

@@ -8,7 +8,7 @@
 #include "common/limits.hpp"
 #include "common/text.hpp"
 #include "common/transport/frame.hpp"
-#include "worker/merge/node_merge.hpp"
+#include "merge/node_merge.hpp"
 
 namespace prodstream::detail {
 namespace {

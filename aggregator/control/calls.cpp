@@ -29,7 +29,7 @@ bool Aggregator::advance() {
   if (calls_.is<protocol::Begin>()) {
     const bool quiet = calls_.take<protocol::Begin>().front().quiet;
     log::set_quiet(quiet || always_quiet_);
-    switchboard_.reply_to_all(protocol::Begun{});
+    channels_.reply_to_all(protocol::Begun{});
   } else if (calls_.is<protocol::Open>()) {
     open_stream();
   } else if (calls_.is<protocol::Finish>()) {
@@ -46,7 +46,7 @@ bool Aggregator::advance() {
     } else {
       calls_.take<protocol::Sync>();
       stream_->synced(position.synced);
-      switchboard_.reply_to_all(protocol::Synced{position.synced});
+      channels_.reply_to_all(protocol::Synced{position.synced});
     }
   }
   return true;
@@ -62,11 +62,10 @@ void Aggregator::open_stream() {
                          options_.log_format == "json" ||
                          now() - announced_at_ > options_.log_interval;
   stream_.reset();
-  stream_ =
-      std::make_unique<StreamRun>(std::move(plan), streams_opened_++,
-                                  StreamRun::Shared{roster_, options_, switchboard_, pipeline_,
-                                                    window_memory_, results_memory_},
-                                  store_ ? &*store_ : nullptr, announced);
+  stream_ = std::make_unique<StreamRun>(
+      std::move(plan), streams_opened_++,
+      StreamRun::Shared{roster_, options_, channels_, pipeline_, window_memory_, results_memory_},
+      store_ ? &*store_ : nullptr, announced);
   left_.assign(roster_.workers().size(), false);
   streaming_ = true;
 }
@@ -77,9 +76,9 @@ void Aggregator::close_stream(std::int64_t states, std::span<const protocol::Clo
   streaming_ = false;
   protocol::Closed closed{summary, plan.info.name};
   if (plan.scheduled) store_scan(closed);
-  switchboard_.reply_to_all(closed);
-  switchboard_.send();
-  call_watch_ = StallWatch(now(), RollCall::patience_seconds);
+  channels_.reply_to_all(closed);
+  channels_.send();
+  call_watch_ = StallWatch(now(), CallBarrier::patience_seconds);
   if (!stream_->announced() || log::quiet()) {
     ++unannounced_;
     return;
@@ -99,15 +98,15 @@ void Aggregator::close_stream(std::int64_t states, std::span<const protocol::Clo
 }
 
 void Aggregator::finish() {
-  switchboard_.reply_to_all(protocol::Finishing{});
-  switchboard_.send();
+  channels_.reply_to_all(protocol::Finishing{});
+  channels_.send();
   std::ignore = pipeline_.gpu();  // --device gpu fails a job that needed no reducer too.
   if (unannounced_ > 0) {
     log::info("close", fmt::format("{} of the {} streams were too short to be logged", unannounced_,
                                    streams_opened_));
   }
   close_store();
-  for (const int worker : switchboard_.deaths()) lose(worker);
+  for (const int worker : channels_.deaths()) lose(worker);
   // Only a model's workers are known to finalize at once, so only then can that have a deadline.
   const bool may_hang =
       calls_.lost() > 0 || (stream_ && stream_->plan().scheduled && mpi::survives_deaths());
@@ -122,7 +121,7 @@ void Aggregator::watch_calls() {
   // between streams, which is worth a word only if an aggregator was launched to wait for it.
   const bool expected = streaming_ ? stream_->stored(stream_->plan().info.states)
                                    : calls_.begun() || !roster_.hosted();
-  if (!expected) call_watch_ = StallWatch(time, RollCall::patience_seconds);
+  if (!expected) call_watch_ = StallWatch(time, CallBarrier::patience_seconds);
 
   std::vector<int> ranks = calls_.awaited_workers();
   // These are still at a copy of a state. That may be a dear one, or they may have stalled.

@@ -91,14 +91,14 @@ StreamPlan plan_stream(std::span<const protocol::Open> opens, std::span<const in
                   .gather = first.gather,
                   .random = first.random,
                   .scheduled = first.shards > 0,
-                  .opaque = first.opaque,
+                  .audited = first.audited,
                   .uses_gpu = std::ranges::any_of(opens, &protocol::Open::uses_gpu),
                   .contributors = first.shards};
   for (std::int64_t shard = 0; shard < first.shards; ++shard) {
     plan.sources.push_back(
         {{}, protocol::shard_shape(first.info, first.fold, first.shards, shard)});
   }
-  for (const protocol::Open& open : opens) plan.habits.push_back({open.first_piece, open.uses_gpu});
+  for (const protocol::Open& open : opens) plan.hints.push_back({open.first_piece, open.uses_gpu});
   if (!plan.scheduled) {
     add_up_widths(plan, opens);
     for (const std::vector<int>& group : groups) add_group(plan, opens, ranks, group);

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "aggregator/scheduler/habits.hpp"
+#include "aggregator/scheduler/worker_hints.hpp"
 #include "common/protocol.hpp"
 
 namespace prodstream::detail {
@@ -23,13 +23,13 @@ struct StreamPlan {
   Gather gather = Gather::none;
   bool random = false;
   bool scheduled = false;  ///< Whether it is a model's.
-  bool opaque = false;     ///< Whether that is no formula, so that its workers audit it.
-  bool uses_gpu = false;   ///< Whether any of the model's workers may.
-  bool too_large_to_merge =
-      false;  ///< Whether that made the ranks of a group sources of their own.
+  bool audited = false;    ///< As in protocol::Open.
+  bool uses_gpu = false;   ///< Whether any of the model's workers may use one.
+  /// Whether a group's rings did not fit its shared memory, so each rank is a source of its own.
+  bool too_large_to_merge = false;
   std::vector<SourcePlan> sources;
   std::vector<std::int64_t> widths;  ///< Of each pushing worker.
-  std::vector<Habits> habits;        ///< Of each of a model's workers.
+  std::vector<WorkerHints> hints;    ///< Of each of a model's workers.
   std::int64_t contributors = 0;     ///< The ranks that have any width, or the shards.
 
   // In states.
@@ -47,7 +47,7 @@ struct StreamPlan {
   [[nodiscard]] bool needs_reducer() const {
     return sources.size() != 1 || !sources.front().shape.folded;
   }
-  /// Whether it is over so soon that opening and closing it count.
+  /// Whether the stream is so short that opening and closing it take much of its time.
   [[nodiscard]] bool is_short() const {
     return !scheduled && info.states <= short_results / info.output_count();
   }

@@ -78,7 +78,7 @@ StreamRun::StreamRun(StreamPlan plan, std::int64_t number, const Shared& shared,
              shared.window_memory),
       window_({auditor_.first_state(), end_of(plan_)}, plan_.window_states, plan_.sources.size()),
       feed_((plan_.scheduled ? make_model_feed : make_push_feed)(
-          {shared.roster, shared.switchboard, plan_, rings_, window_, number})),
+          {shared.roster, shared.channels, plan_, rings_, window_, number})),
       watch_(plan_, read(now()), shared.options.log_interval, announced),
       last_block_(now()) {
   if (plan_.needs_reducer()) pipeline_.start_reducer(parse_device(shared.options.device));
@@ -97,7 +97,7 @@ void StreamRun::receive(int worker, const protocol::Request& request, const Byte
     return receive(worker, *findings);
   if (const auto* frame = std::get_if<protocol::Frame>(&request)) {
     if (frame->stream != number_) return;
-    if (plan_.opaque) auditor_.see_frame(ranks_[worker]);
+    if (plan_.audited) auditor_.see_frame(ranks_[worker]);
     const std::int64_t first_new = window_.admit(frame->source, frame->range);
     read_body(protocol::body_of<protocol::Frame>(message), frame->range, first_new,
               rings_.sources[frame->source]);

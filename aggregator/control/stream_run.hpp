@@ -16,7 +16,7 @@ class StreamRun {
   struct Shared {
     const Roster& roster;
     const AggregatorOptions& options;
-    Switchboard& switchboard;
+    WorkerChannels& channels;
     Pipeline& pipeline;
     std::shared_ptr<Memory>& window_memory;
     Memory& results_memory;

@@ -52,9 +52,9 @@ void Aggregator::stop_on_signal() {
 
 void Aggregator::begin_wind_down(int status, const std::string& cause, Others others) {
   wind_down_.emplace(
-      FailureHandshake(roster_, switchboard_, cause, others, options_.patience_or_default()),
-      status, now() + gathering_seconds);
-  call_watch_ = StallWatch(now(), RollCall::patience_seconds);
+      FailureHandshake(roster_, channels_, cause, others, options_.patience_or_default()), status,
+      now() + gathering_seconds);
+  call_watch_ = StallWatch(now(), CallBarrier::patience_seconds);
   if (streaming_) stream_->feed().wind_down();
 }
 
@@ -103,7 +103,7 @@ void Aggregator::wind_down() {
 }
 
 void Aggregator::conclude(const JobEnd& end) {
-  switchboard_.reply_to_all(end.last_reply);
+  channels_.reply_to_all(end.last_reply);
   end_ = end;
 }
 

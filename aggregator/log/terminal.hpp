@@ -3,7 +3,7 @@
 namespace prodstream::detail {
 
 /// Whether what this process writes to standard error ends up on a terminal that can redraw a line.
-/// In doubt it says no.
+/// It returns false where it cannot tell.
 bool stderr_reaches_terminal();
 
 }  // namespace prodstream::detail

@@ -45,7 +45,7 @@ double floor_seconds(const Scheduler::Plan& plan) {
 }  // namespace
 
 std::int64_t Scheduler::first_piece_size(const Worker& worker) const {
-  return std::clamp<std::int64_t>(worker.habits.first_piece, 1, plan_.largest_piece);
+  return std::clamp<std::int64_t>(worker.hints.first_piece, 1, plan_.largest_piece);
 }
 
 std::int64_t Scheduler::piece_size(const Worker& worker) const {
@@ -55,7 +55,7 @@ std::int64_t Scheduler::piece_size(const Worker& worker) const {
   if (has_gpu_) paced = std::min(paced, age_ / pieces_since_the_start);
   // The last few pieces may be shorter than the floor: they add few messages, and even out the end.
   const double usual =
-      std::max(floor_seconds(plan_), worker.habits.uses_gpu ? shortest_gpu_piece_seconds : 0);
+      std::max(floor_seconds(plan_), worker.hints.uses_gpu ? shortest_gpu_piece_seconds : 0);
   const double floor = std::clamp(left / 2, usual / 4, usual);
   const double seconds = std::max(paced, floor);
   const double states =
@@ -64,7 +64,7 @@ std::int64_t Scheduler::piece_size(const Worker& worker) const {
   const ShardProgress& shard = shards_[worker.shard];
   const double share = shard.first_open() < shard.first_fresh() ? released_share : 1;
   std::int64_t size = std::llround(states * share);
-  if (worker.habits.uses_gpu && size > in_whole_warps(1) / 2) size = in_whole_warps(size);
+  if (worker.hints.uses_gpu && size > in_whole_warps(1) / 2) size = in_whole_warps(size);
   return std::clamp<std::int64_t>(size, 1, plan_.largest_piece);
 }
 
@@ -72,7 +72,7 @@ bool Scheduler::wants_piece(const Worker& worker) const {
   if (worker.held.empty()) return true;
   if (std::ssize(worker.held) == pieces_in_flight) return false;
   const double rate = worker.speed.rate();
-  const std::int64_t first_piece = worker.habits.first_piece;
+  const std::int64_t first_piece = worker.hints.first_piece;
   if (rate == 0) return first_piece > 1 && fresh_work_ > first_work_ - first_piece;
   // A second piece hides the latency, but ties work to this worker that another may reach sooner.
   const HeldPiece& piece = worker.held.front();

@@ -24,13 +24,13 @@ Placement::Placement(int shards, std::int64_t first_state, std::int64_t states)
       at_horizon_(shards, static_cast<double>(first_state)) {}
 
 void Placement::add_holder(int shard, double rate) {
-  shards_[shard].supply.add(rate);
+  shards_[shard].speed.add(rate);
   total_.add(rate);
   project(shard);
 }
 
 void Placement::remove_holder(int shard, double rate) {
-  shards_[shard].supply.remove(rate);
+  shards_[shard].speed.remove(rate);
   total_.remove(rate);
   project(shard);
 }

@@ -32,8 +32,8 @@ class Placement {
   [[nodiscard]] std::optional<int> shard_with_room(double rate, std::int64_t finished,
                                                    std::int64_t limit) const;
 
-  [[nodiscard]] int holders(int shard) const { return shards_[shard].supply.workers(); }
-  [[nodiscard]] double rate(int shard) const { return shards_[shard].supply.rate(typical_rate_); }
+  [[nodiscard]] int holders(int shard) const { return shards_[shard].speed.workers(); }
+  [[nodiscard]] double rate(int shard) const { return shards_[shard].speed.rate(typical_rate_); }
   [[nodiscard]] double total_rate() const { return total_.rate(typical_rate_); }
 
   /// What to expect of an unmeasured worker; 0 while no worker is measured.
@@ -48,7 +48,7 @@ class Placement {
  private:
   struct Shard {
     std::int64_t position = 0;
-    Supply supply;
+    JointSpeed speed;
   };
 
   [[nodiscard]] double horizon() const;
@@ -56,7 +56,7 @@ class Placement {
 
   std::int64_t states_;
   std::vector<Shard> shards_;
-  Supply total_;
+  JointSpeed total_;
   double measured_loading_ = 0;
   double loading_ = 0;
   double typical_rate_ = 0;

@@ -51,10 +51,10 @@ Scheduler::Scheduler(const Plan& plan)
     workers_[id].shard = id % plan.shards;
     placement_.add_holder(workers_[id].shard, 0);
     answered_.push_back(id);
-    if (id < std::ssize(plan.habits)) workers_[id].habits = plan.habits[id];
-    has_gpu_ |= workers_[id].habits.uses_gpu;
-    first_work_ += workers_[id].habits.first_piece;
-    if (workers_[id].habits.first_piece > 0) continue;
+    if (id < std::ssize(plan.hints)) workers_[id].hints = plan.hints[id];
+    has_gpu_ |= workers_[id].hints.uses_gpu;
+    first_work_ += workers_[id].hints.first_piece;
+    if (workers_[id].hints.first_piece > 0) continue;
     set_presence(workers_[id], Presence::reserve);
     reserves_.push_back(id);
   }
@@ -97,7 +97,7 @@ void Scheduler::complete(int id, const PieceTimes& times, double now) {
   finished_.set(piece.shard, shard.finished());
   placement_.set_position(piece.shard, shard.first_open());
 
-  // Stepping out and in again replaces the worker's rate in its shard's supply.
+  // Stepping out and in again replaces the worker's rate in its shard's speed.
   set_presence(worker, Presence::overdue);
   worker.speed.record(piece.range.size(), times.computing);
   set_presence(worker, Presence::present);
@@ -112,7 +112,7 @@ void Scheduler::lose(int id) {
   set_presence(worker, Presence::lost);
   for (HeldPiece& piece : worker.held) release(piece);
   worker.held.clear();
-  if (worker.habits.first_piece > 0) call_reserves();
+  if (worker.hints.first_piece > 0) call_reserves();
 }
 
 void Scheduler::call_reserves() {

@@ -7,12 +7,12 @@
 #include <optional>
 #include <vector>
 
-#include "aggregator/scheduler/habits.hpp"
 #include "aggregator/scheduler/idle_workers.hpp"
 #include "aggregator/scheduler/min_tree.hpp"
 #include "aggregator/scheduler/placement.hpp"
 #include "aggregator/scheduler/shard_progress.hpp"
 #include "aggregator/scheduler/speed.hpp"
+#include "aggregator/scheduler/worker_hints.hpp"
 
 namespace prodstream::detail {
 
@@ -40,11 +40,11 @@ class Scheduler {
   struct Plan {
     int workers = 1;
     int shards = 1;
-    std::int64_t first_state = 0;    ///< Earlier states are stored already.
-    std::int64_t states = 0;         ///< One past the last state.
-    std::int64_t window = 1;         ///< No piece reaches past the retired states plus this.
-    std::int64_t largest_piece = 1;  ///< In states.
-    std::vector<Habits> habits{};    ///< Of each worker; those left out have the usual ones.
+    std::int64_t first_state = 0;      ///< Earlier states are stored already.
+    std::int64_t states = 0;           ///< One past the last state.
+    std::int64_t window = 1;           ///< No piece reaches past the retired states plus this.
+    std::int64_t largest_piece = 1;    ///< In states.
+    std::vector<WorkerHints> hints{};  ///< Of each worker; those left out have the usual ones.
   };
 
   explicit Scheduler(const Plan& plan);
@@ -87,7 +87,7 @@ class Scheduler {
     int shard = 0;  ///< That of its newest piece.
     bool has_loaded = false;
     Presence presence = Presence::present;
-    Habits habits;
+    WorkerHints hints;
     Speed speed;
     double started = 0;  ///< When it began its oldest piece.
     double stays_until = -std::numeric_limits<double>::infinity();

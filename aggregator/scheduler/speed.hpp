@@ -31,7 +31,7 @@ class Speed {
 };
 
 /// The joint speed of a group of workers. A rate of 0 stands for one not yet measured.
-class Supply {
+class JointSpeed {
  public:
   void add(double rate) { change(rate, 1); }
   void remove(double rate) { change(rate, -1); }

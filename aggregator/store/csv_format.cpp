@@ -13,11 +13,11 @@ namespace {
 using Path = std::filesystem::path;
 using Characters = std::istreambuf_iterator<char>;
 
-Path companion_of(const Path& table) { return with_suffix(table, ".json"); }
+Path sidecar_of(const Path& table) { return with_suffix(table, ".json"); }
 
 /// Whether some job has `table` for its -o.
 bool is_an_output(const Path& table) {
-  return stamp_of(companion_of(table)) || stamp_of(with_suffix(table, ".journal"));
+  return stamp_of(sidecar_of(table)) || stamp_of(with_suffix(table, ".journal"));
 }
 
 bool begins_with(const Path& longer, const Path& shorter) {
@@ -30,11 +30,11 @@ bool begins_with(const Path& longer, const Path& shorter) {
 /// One CSV a stream, and beside the first a JSON file with what a CSV cannot hold.
 class CsvFormat : public ResultsFormat {
  public:
-  explicit CsvFormat(const Path& path) : path_(path), companion_(companion_of(path)) {}
+  explicit CsvFormat(const Path& path) : path_(path), sidecar_(sidecar_of(path)) {}
 
   std::optional<Description> survey() override {
     Description description;
-    if (note(companion_)) description = read_companion();
+    if (note(sidecar_)) description = read_sidecar();
     job_ = description.job.id;
     for (std::size_t index = 1; index < description.streams.size(); ++index) {
       const Path table = file_of(index, description.streams[index].info.name);
@@ -45,11 +45,11 @@ class CsvFormat : public ResultsFormat {
     if (known_[path_].stamp.size > 0 && !csv::looks_like_table(path_)) {
       fail("it does not begin as prodstream's tables do");
     }
-    // Anyone's table may have a state and a value, so that needs a companion or a journal.
+    // Anyone's table may have a state and a value, so that needs a sidecar or a journal.
     const std::optional<Stamp> journal = stamp_of(with_suffix(path_, ".journal"));
-    if (known_[path_].stamp.size > 0 && !known(companion_) && (!journal || journal->size == 0) &&
+    if (known_[path_].stamp.size > 0 && !known(sidecar_) && (!journal || journal->size == 0) &&
         !csv::looks_like_table(path_, ",value,log_abs")) {
-      fail("it has no {} beside it, as prodstream's tables do", companion_.filename().string());
+      fail("it has no {} beside it, as prodstream's tables do", sidecar_.filename().string());
     }
     return description;
   }
@@ -59,7 +59,7 @@ class CsvFormat : public ResultsFormat {
     const Path table = file_of(index, stream.info.name);
     if (index > 0 && is_an_output(table)) fail("{} now belongs to another job", table.string());
     PendingFile::discard(table);
-    PendingFile::discard(companion_);
+    PendingFile::discard(sidecar_);
     csv::read_table(table, stream, visit);
   }
 
@@ -86,11 +86,11 @@ class CsvFormat : public ResultsFormat {
       csv::write_table(file.file(), journal, index - 1);
       file.finish();
       rows.push_back(stream.stored_states);
-      // A kill between the renames leaves tables that no companion lists yet.
+      // A kill between the renames leaves tables that no sidecar lists yet.
       if (!known(table) && !is_an_output(table) && begins_with(file.path(), table)) note(table);
     }
     const std::string text = describe(description) + '\n';
-    files.emplace_back(companion_).file().write(0, std::as_bytes(std::span(text)));
+    files.emplace_back(sidecar_).file().write(0, std::as_bytes(std::span(text)));
     files.back().finish();
     rows.push_back(0);
 
@@ -125,24 +125,24 @@ class CsvFormat : public ResultsFormat {
     return found != known_.end() ? std::optional(found->second.stamp) : std::nullopt;
   }
 
-  [[nodiscard]] Description read_companion() const try {
-    std::ifstream in(companion_);
+  [[nodiscard]] Description read_sidecar() const try {
+    std::ifstream in(sidecar_);
     return parse_description(std::string(Characters(in), {}));
   } catch (const Error& error) {
-    fail("in {}, {}", companion_.string(), error.what());
+    fail("in {}, {}", sidecar_.string(), error.what());
   }
 
-  /// So that no companion ever describes the tables of another job. It goes last, as it lists them.
+  /// So that no sidecar ever describes the tables of another job. It goes last, as it lists them.
   void remove_known_files() {
     for (const auto& [file, was] : std::exchange(known_, {})) {
-      if (file != companion_ && stamp_of(file) == was.stamp) std::filesystem::remove(file);
+      if (file != sidecar_ && stamp_of(file) == was.stamp) std::filesystem::remove(file);
     }
-    std::filesystem::remove(companion_);
+    std::filesystem::remove(sidecar_);
   }
 
   Path path_;
-  Path companion_;
-  std::string job_;  ///< The id in the companion.
+  Path sidecar_;
+  std::string job_;  ///< The id in the sidecar.
   std::map<Path, Known> known_;
 };
 

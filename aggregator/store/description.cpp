@@ -103,7 +103,7 @@ Relation relation(const Description& journal, const std::optional<Description>& 
   if (!journal.holds_states()) return Relation::nothing_new;
   if (!results) return Relation::ahead;
   if (journal.job.replaces == results->job.id) return Relation::replacing;
-  // A table whose companion was not written yet describes nothing.
+  // A table whose sidecar was not written yet describes nothing.
   if (results->streams.empty()) return Relation::ahead;
   // Jobs of format 1 have no id, so the streams have to tell.
   const StreamInfo& written = results->streams[0].info;

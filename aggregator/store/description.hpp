@@ -25,7 +25,7 @@ struct Description {
   [[nodiscard]] bool holds_states() const;
 };
 
-/// As JSON, which the journal, an HDF5 attribute and a CSV's companion hold.
+/// As JSON, which the journal, an HDF5 attribute and a CSV's sidecar hold.
 std::string describe(const Description& description);
 /// Throws an Error if the text is damaged, or is from a later format.
 Description parse_description(std::string_view text);

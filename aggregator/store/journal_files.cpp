@@ -42,7 +42,7 @@ const File& JournalFiles::create_own() {
   PendingFile::discard(path_);
   own_ = std::make_unique<File>(with_suffix(path_, ".partial"), O_RDWR | O_CREAT | O_EXCL);
   if (!own_->try_lock()) fail_as_displaced(path_);
-  keeper_.emplace(sync_seconds, [this] { look_after(); });
+  sync_timer_.emplace(sync_seconds, [this] { sync_in_background(); });
   return *own_;
 }
 
@@ -55,10 +55,10 @@ void JournalFiles::publish() {
     own_->rename(path_);
     found_.reset();
   }
-  unsynced_ = true;  // Last, since the keeper then looks at the files.
+  unsynced_ = true;  // Last, since the timer's thread then looks at the files.
 }
 
-void JournalFiles::look_after() try {
+void JournalFiles::sync_in_background() try {
   if (failed_ || !unsynced_.exchange(false)) return;
   require_name();
   sync();

@@ -37,7 +37,7 @@ class JournalFiles {
   void remove() const;
 
  private:
-  void look_after();
+  void sync_in_background();
 
   std::filesystem::path path_;
   std::unique_ptr<File> found_;
@@ -45,7 +45,7 @@ class JournalFiles {
   std::atomic<bool> unsynced_ = false;
   std::atomic<bool> failed_ = false;
   std::string failure_;
-  std::optional<Watchdog> keeper_;
+  std::optional<Watchdog> sync_timer_;
 };
 
 }  // namespace prodstream::detail

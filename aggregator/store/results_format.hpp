@@ -13,7 +13,7 @@ class ResultsFormat {
  public:
   virtual ~ResultsFormat() = default;
 
-  /// Describes the result that is there, if any. An empty file, or a table without its companion,
+  /// Describes the result that is there, if any. An empty file, or a table without its sidecar,
   /// has no streams. An Error if the file is not a result that this version reads.
   virtual std::optional<Description> survey() = 0;
   /// Passes on the states of a stream of that result.

@@ -4,7 +4,7 @@
 
 #include "aggregator/window/window.hpp"
 #include "aggregator/window/window_rings.hpp"
-#include "common/mpi/switchboard.hpp"
+#include "common/mpi/worker_channels.hpp"
 
 namespace prodstream::detail {
 
@@ -13,7 +13,7 @@ class Feed {
  public:
   struct Context {
     const Roster& roster;
-    Switchboard& switchboard;
+    WorkerChannels& channels;
     const StreamPlan& plan;
     const WindowRings& rings;
     Window& window;

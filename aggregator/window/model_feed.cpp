@@ -27,7 +27,7 @@ class ModelFeed : public Feed {
                     .states = context.plan.info.states,
                     .window = context.plan.window_states,
                     .largest_piece = context.plan.largest_piece,
-                    .habits = context.plan.habits}),
+                    .hints = context.plan.hints}),
         workers_(ranks_.size()),
         working_(ranks_.size()),
         shares_(ranks_) {}
@@ -35,7 +35,7 @@ class ModelFeed : public Feed {
   void open(protocol::Opened opened) override {
     opened.largest_piece = context_.plan.largest_piece;
     opened.any_frames = true;
-    context_.switchboard.reply_to_all(opened);
+    context_.channels.reply_to_all(opened);
   }
 
   bool poll(double time, bool pumping) override {
@@ -49,7 +49,7 @@ class ModelFeed : public Feed {
       if (worker.held.empty()) worker.silent_since = time;
       worker.held.push_back(piece.first_state);
       const Range range{piece.first_state, piece.first_state + piece.states};
-      context_.switchboard.reply(piece.worker, protocol::Assignment{piece.shard, range});
+      context_.channels.reply(piece.worker, protocol::Assignment{piece.shard, range});
     }
     if (time > next_look_) name_silent_workers(time);
     if (!pieces_.empty()) assigned_at_ = time;
@@ -64,8 +64,7 @@ class ModelFeed : public Feed {
       worker.silent_since = now();
       shares_.add(index, frame->range.states(), frame->gpu_states);
       // Its GPU has failed, or has yet to start.
-      if (context_.plan.habits[index].uses_gpu && frame->gpu_states == 0)
-        scheduler_.call_reserves();
+      if (context_.plan.hints[index].uses_gpu && frame->gpu_states == 0) scheduler_.call_reserves();
       worker.held.front() = frame->range.end;
       if (frame->more != 0) return;
       worker.held.erase(worker.held.begin());

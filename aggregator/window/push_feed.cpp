@@ -8,7 +8,7 @@
 #include "aggregator/window/step_receiver.hpp"
 #include "common/clock.hpp"
 #include "common/fail.hpp"
-#include "worker/merge/node_merge.hpp"
+#include "merge/node_merge.hpp"
 
 namespace prodstream::detail {
 namespace {
@@ -50,13 +50,13 @@ class PushFeed : public Feed {
     const Roster& roster = context_.roster;
     opened.any_frames = any_frames_;
     for (std::size_t worker = 0; worker < roster.workers().size(); ++worker) {
-      if (context_.plan.widths[worker] == 0) context_.switchboard.reply(int(worker), opened);
+      if (context_.plan.widths[worker] == 0) context_.channels.reply(int(worker), opened);
     }
     for (const Watched& source : sources_) {
       opened.route = source.route;
       const Bytes message = protocol::encode(opened);
       for (const int rank : source.route.ranks) {
-        context_.switchboard.reply(roster.worker_of(rank), message);
+        context_.channels.reply(roster.worker_of(rank), message);
       }
     }
     origin_ = opened.first_state;
@@ -79,7 +79,7 @@ class PushFeed : public Feed {
     }
     WindowPlace::limit(memory_).raise_to(window_.limit());
     while (!wanting_room_.empty() && wanting_room_.begin()->first <= window_.limit()) {
-      context_.switchboard.reply(wanting_room_.begin()->second, protocol::Room{window_.limit()});
+      context_.channels.reply(wanting_room_.begin()->second, protocol::Room{window_.limit()});
       wanting_room_.erase(wanting_room_.begin());
     }
     return worked;

@@ -6,7 +6,7 @@
 #include "bindings/c/boundary.hpp"
 #include "bindings/python/layout.hpp"
 #include "worker/device/push.hpp"
-#include "worker/job/companion.hpp"
+#include "worker/job/sibling_library.hpp"
 
 using namespace prodstream::detail;
 using namespace prodstream::detail::c;
@@ -15,7 +15,7 @@ namespace {
 
 DeviceReader* make_reader(int device) {
   if (!PRODSTREAM_HAS_CUDA) fail("prodstream was built without CUDA");
-  void* make = companion_symbol(PRODSTREAM_CUDA_LIBRARY, make_reader_name);
+  void* make = sibling_symbol(PRODSTREAM_CUDA_LIBRARY, make_reader_name);
   if (make == nullptr) fail("{}", dlerror());
   return reinterpret_cast<MakeReader*>(make)(device);
 }

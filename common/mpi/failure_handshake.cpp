@@ -6,10 +6,10 @@
 
 namespace prodstream::detail {
 
-FailureHandshake::FailureHandshake(const Roster& roster, Switchboard& switchboard,
+FailureHandshake::FailureHandshake(const Roster& roster, WorkerChannels& channels,
                                    std::string cause, Others others, double patience)
     : roster_(roster),
-      switchboard_(switchboard),
+      channels_(channels),
       failed_{std::move(cause)},
       aborts_(others == Others::are_aborted),
       patience_(others == Others::are_in_this_call ? patience : answer_seconds),
@@ -17,7 +17,7 @@ FailureHandshake::FailureHandshake(const Roster& roster, Switchboard& switchboar
       silent_(roster.workers().size(), true) {}
 
 void FailureHandshake::tell(int worker) {
-  if (!told_[worker]) switchboard_.reply(worker, failed_);
+  if (!told_[worker]) channels_.reply(worker, failed_);
   told_[worker] = true;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/mpi/switchboard.hpp"
+#include "common/mpi/worker_channels.hpp"
 
 namespace prodstream::detail {
 
@@ -20,7 +20,7 @@ class FailureHandshake {
   using Others = protocol::Others;
 
   /// `patience` is the seconds that workers have to answer if they are in the failing call.
-  FailureHandshake(const Roster& roster, Switchboard& switchboard, std::string cause, Others others,
+  FailureHandshake(const Roster& roster, WorkerChannels& channels, std::string cause, Others others,
                    double patience);
 
   /// A worker has failed. It may be the one behind the first cause.
@@ -37,7 +37,7 @@ class FailureHandshake {
   void tell(int worker);
 
   const Roster& roster_;
-  Switchboard& switchboard_;
+  WorkerChannels& channels_;
   protocol::Failed failed_;
   bool aborts_;
   double patience_;

@@ -143,8 +143,8 @@ struct ModelInputs {
   std::vector<NamedArray> data = {};  ///< Shard::columns, in this order or that of column_names().
   std::vector<NamedArray> states = {};  ///< For each parameter, one value a state. Or else:
   std::vector<GridAxis> grid = {};      ///< The last axis varies fastest.
-  std::string name =
-      {};  ///< The stream's. By default "scan", and for a later one the model's name.
+  /// The stream's. By default "scan", and for a later one the model's name.
+  std::string name = {};
   /// Any options of prodstream-worker, word by word, such as {"--on-error", "nan"}.
   std::vector<std::string> arguments = {};
 };

@@ -26,11 +26,14 @@ constexpr std::size_t most_probes = 64;
 constexpr int early_workers = 4;
 constexpr double calls_worth_a_probe = 20;
 
-bool tells(const Finding& finding) { return std::isfinite(finding.outputs[0].result.log_abs); }
+bool is_informative(const Finding& finding) {
+  return std::isfinite(finding.outputs[0].result.log_abs);
+}
 
 /// A failure to load is no state's fault.
 void load(Evaluator& evaluator, std::int64_t shard) {
-  if (const auto cause = Guard::attempt([&] { evaluator.load(shard); })) throw ModelFailure(*cause);
+  if (const auto cause = BatchGuard::attempt([&] { evaluator.load(shard); }))
+    throw ModelFailure(*cause);
 }
 
 }  // namespace
@@ -159,7 +162,7 @@ bool Audit::probe_alone() {
         (tried < fewest_probes && seconds <= brief_seconds) ||
         (tried < usual && seconds <= allowed) ||
         (worker_count(link_) > 1 && seconds <= std::max(allowed, searching_seconds) &&
-         std::ranges::count_if(news_.alone, tells) < 2);
+         std::ranges::count_if(news_.alone, is_informative) < 2);
     if (tried++ > 0 && (!wanted || seconds > most_seconds)) break;
     if (std::optional<Finding> finding = examine(state, probed_shards_)) {
       note_negatives(*finding);
@@ -190,8 +193,8 @@ void Audit::probe_batches(double seconds_alone) {
     const auto batch = rest.first(std::min<std::size_t>(size, rest.size()));
     rest = rest.subspan(batch.size());
     std::vector<Finding> found;
-    if (Guard::attempt([&] { found = examine(batch, probed_shards_); })) {
-      return;  // The Guard traces that when a batch of the scan fails.
+    if (BatchGuard::attempt([&] { found = examine(batch, probed_shards_); })) {
+      return;  // The BatchGuard traces that when a batch of the scan fails.
     }
     for (const Finding& in_batch : found) {
       const auto alone = std::ranges::find(news_.alone, in_batch.state, &Finding::state);
@@ -221,7 +224,7 @@ std::vector<Finding> Audit::examine(std::span<const std::int64_t> states, std::i
 /// A state that fails is NaN if it will be stored so. Otherwise it ends the job in its turn.
 std::optional<Finding> Audit::examine(std::int64_t state, std::int64_t shards) {
   std::optional<Finding> found;
-  if (Guard::attempt([&] { found = examine(std::span(&state, 1), shards).front(); }) &&
+  if (BatchGuard::attempt([&] { found = examine(std::span(&state, 1), shards).front(); }) &&
       !evaluator_.guard().stops_at_errors()) {
     failed_.insert(state);
     found = {state, std::vector(stream_.info.output_count(), Sample{Result::from_double(NAN)})};
@@ -235,13 +238,13 @@ void Audit::check_best(const Summary& summary) {
   const std::optional<Finding> best = examine(summary.best_state, stream_.shards);
   if (!best) return;
   const Sample& alone = best->outputs[0];
-  const Yardstick& yardstick = batches_.yardstick();
-  if (yardstick.distance(0, *best, {0, {{.result = summary.best, .bulk = NAN}}}) > gross_distance) {
+  const FindingComparer& comparer = batches_.comparer();
+  if (comparer.distance(0, *best, {0, {{.result = summary.best, .bulk = NAN}}}) > gross_distance) {
     fail(
         "the best state, {}, is stored as {}, but alone it comes out as {}, so the results are "
         "wrong. The model mixes the states of a batch, differs between the workers, or needs the "
         "option 'random'",
-        best->state, yardstick.text(0, summary.best), yardstick.text(0, alone.result));
+        best->state, comparer.text(0, summary.best), comparer.text(0, alone.result));
   }
   if (alone.negatives == 0) return;
   link_.send(protocol::Note{

@@ -8,7 +8,7 @@ namespace prodstream::detail {
 namespace {
 
 /// Beside a state that takes this long, a look at its factors costs nothing.
-constexpr double leisurely_seconds = 0.05;
+constexpr double slow_state_seconds = 0.05;
 /// Costly stretches of this many states are found, unless the states before them are very cheap.
 constexpr std::int64_t least_spacing = 256;
 constexpr std::int64_t most_timed = 64;
@@ -38,83 +38,84 @@ bool looks_spoiled(Range batch, const Ring& ring) {
 BatchAudit::BatchAudit(Evaluator& evaluator, const StreamInfo& info, bool random, int workers)
     : evaluator_(evaluator),
       random_(random),
-      yardstick_(info),
+      comparer_(info),
       noise_(info.output_count()),
       any_uncompared_(workers > 1) {}
 
 std::int64_t BatchAudit::compute(Range rest, const Ring& to, double& time) {
-  if (rest.first != next_state_ || rest.first > scouted_state_) scouted_state_ = -1;
+  if (rest.first != next_state_ || rest.first > ahead_state_) ahead_state_ = -1;
   const auto most = [&] {
     return std::min({evaluator_.batch_states(), pace_.limit(), rest.states()});
   };
-  if (scouted_state_ < 0 && most() > 1 && scout(rest, most())) time = now();
+  if (ahead_state_ < 0 && most() > 1 && look_ahead(rest, most())) time = now();
   const Range batch{rest.first, rest.first + most()};
   // The states of a piece are of one shard, and the next piece may be of another.
   next_state_ = batch.end < rest.end ? batch.end : -1;
 
-  const bool meets_scout = scouted_state_ >= 0 && scouted_state_ < batch.end && scouted_;
-  const std::int64_t watched = meets_scout                          ? scouted_state_
-                               : state_seconds_ > leisurely_seconds ? batch.first
-                                                                    : -1;
+  const bool has_ahead_state = ahead_state_ >= 0 && ahead_state_ < batch.end && ahead_finding_;
+  const std::int64_t watched = has_ahead_state                       ? ahead_state_
+                               : state_seconds_ > slow_state_seconds ? batch.first
+                                                                     : -1;
   const double start = time;
   seen_ = evaluator_.compute_and_watch(batch, to, watched);
   time = now();
   const double seconds = time - start;
   state_seconds_ = seconds / static_cast<double>(batch.states());
   pace_.record(batch.states(), seconds, usual_batch(), usual_batch());
-  scouting_.earn(seconds);
-  suspects_.earn(seconds);
+  lookahead_budget_.earn(seconds);
+  suspect_budget_.earn(seconds);
   if (random_ || batch.states() == 1 || evaluator_.guard().goes_state_by_state())
     return batch.states();
 
   const bool suspect = looks_spoiled(batch, to);
-  if (suspect || meets_scout) {
-    if (!check(batch, to, suspect, meets_scout)) evaluator_.compute(batch, to);
+  if (suspect || has_ahead_state) {
+    if (!check(batch, to, suspect, has_ahead_state)) evaluator_.compute(batch, to);
     time = now();
   }
   last_was_suspect_ = suspect;
-  any_uncompared_ = any_uncompared_ || !meets_scout;
+  any_uncompared_ = any_uncompared_ || !has_ahead_state;
   return batch.states();
 }
 
 /// Returns whether the batch may stand.
-bool BatchAudit::check(Range batch, const Ring& to, bool suspect, bool meets_scout) {
+bool BatchAudit::check(Range batch, const Ring& to, bool suspect, bool has_ahead_state) {
   if (suspect && !check_suspect(batch, to)) return false;
-  if (!meets_scout || !scouted_ || !seen_ || compare_with_batch(*scouted_, *seen_)) return true;
+  if (!has_ahead_state || !ahead_finding_ || !seen_ || compare_with_batch(*ahead_finding_, *seen_))
+    return true;
   missed_mixing_ = gross_ && any_uncompared_ && !suspect;
   return false;
 }
 
 /// Tries the last state of a stretch that is long enough to pay for that, and then times some
 /// states within it. The first stretches are single batches. Returns whether there was time.
-bool BatchAudit::scout(Range rest, std::int64_t batch_states) {
+bool BatchAudit::look_ahead(Range rest, std::int64_t batch_states) {
   const double price = try_price();
   const auto left = static_cast<double>(rest.states());
-  const double stretch = price / scouting_share / std::max(state_seconds_, 1e-10);
-  const bool is_free = scouting_.is_free(price);
+  const double stretch = price / lookahead_share / std::max(state_seconds_, 1e-10);
+  const bool is_free = lookahead_budget_.is_free(price);
   const bool paces = usual_batch() >= long_batch;
-  // Otherwise the start of a piece would go unseen while the last piece's scout is paid off.
+  // Otherwise the start of a piece would go unseen while the last piece's lookahead is paid off.
   const bool pays_soon = paces && pace_.limit() > batch_states &&
                          (price < small_beside_a_piece || 8 * left >= stretch);
-  if (!scouting_.spend(price) && !pays_soon) return false;
+  if (!lookahead_budget_.spend(price) && !pays_soon) return false;
   const auto reach = static_cast<std::int64_t>(left < 1.5 * stretch ? left : stretch);
   const std::int64_t ahead = evaluator_.space().read_ahead(
       Range{rest.first, rest.first + (is_free ? batch_states : std::max(batch_states, reach))});
   const auto finds_costly = [&](double seconds) {
     const bool costly = pace_.record(1, seconds, usual_batch(), ahead + usual_batch());
-    if (costly) scouting_.pay(seconds);
+    if (costly) lookahead_budget_.pay(seconds);
     return costly;
   };
-  scouted_state_ = rest.first + ahead - 1;
+  ahead_state_ = rest.first + ahead - 1;
   double start = now();
-  scouted_ = evaluator_.examine(scouted_state_);
+  ahead_finding_ = evaluator_.examine(ahead_state_);
   const double seconds = now() - start;
   try_seconds_ = std::min(try_seconds_, seconds);
   if (finds_costly(seconds) || !paces) return true;
 
   std::vector<std::int64_t> within;
   const std::int64_t spacing = std::max({batch_states, least_spacing, ahead / most_timed + 1});
-  for (std::int64_t state = rest.first + spacing - 1; state < scouted_state_; state += spacing)
+  for (std::int64_t state = rest.first + spacing - 1; state < ahead_state_; state += spacing)
     within.push_back(state);
   if (within.empty()) return true;
   start = now();
@@ -138,10 +139,11 @@ std::int64_t BatchAudit::usual_batch() const {
 bool BatchAudit::check_suspect(Range batch, const Ring& to) {
   for (const std::int64_t state : {batch.first, batch.end - 1}) {
     if (state == batch.first && last_was_suspect_) continue;
-    if (!suspects_.spend(try_price())) break;
+    if (!suspect_budget_.spend(try_price())) break;
     const double start = now();
     const std::optional<Finding> alone = evaluator_.examine(state);
-    if (const double seconds = now() - start; seconds > leisurely_seconds) suspects_.pay(seconds);
+    if (const double seconds = now() - start; seconds > slow_state_seconds)
+      suspect_budget_.pay(seconds);
     if (alone && !compare_with_batch(*alone, evaluator_.written(state, to))) return false;
   }
   return true;
@@ -153,17 +155,17 @@ bool BatchAudit::compare_with_batch(const Finding& alone, const Finding& in_batc
 
 std::optional<std::size_t> BatchAudit::differing_output(const Finding& a, const Finding& b) const {
   for (std::size_t output = 0; output < noise_.size(); ++output) {
-    if (yardstick_.distance(output, a, b) > batch_tolerance(yardstick_.bits(output))) return output;
+    if (comparer_.distance(output, a, b) > batch_tolerance(comparer_.bits(output))) return output;
   }
   return std::nullopt;
 }
 
 bool BatchAudit::compare(const Finding& alone, const Finding& in_batch,
                          const std::function<std::optional<Finding>()>& again) {
-  yardstick_.see(alone);
+  comparer_.see(alone);
   gross_ = false;
   for (std::size_t output = 0; output < noise_.size(); ++output) {
-    const double distance = yardstick_.distance(output, alone, in_batch);
+    const double distance = comparer_.distance(output, alone, in_batch);
     if (distance <= gross_distance) noise_[output] = std::max(noise_[output], distance);
     gross_ = gross_ || distance > gross_distance;
   }
@@ -171,19 +173,20 @@ bool BatchAudit::compare(const Finding& alone, const Finding& in_batch,
   if (!output) return true;
 
   const auto text = [&](std::size_t index, const Finding& finding) {
-    return yardstick_.text(index, finding.outputs[index].result);
+    return comparer_.text(index, finding.outputs[index].result);
   };
   const Finding repeated = again().value_or(alone);
-  if (const std::optional<std::size_t> fickle = differing_output(alone, repeated)) {
+  if (const std::optional<std::size_t> unrepeatable = differing_output(alone, repeated)) {
     fail(
         "the model does not repeat itself: {} had other factors the second time ({}, then {}). "
         "Most likely it draws random numbers, or keeps something from its earlier calls. If the "
         "factors are meant to differ from call to call, say so with the option 'random'",
-        yardstick_.name(*fickle, alone.state), text(*fickle, alone), text(*fickle, repeated));
+        comparer_.name(*unrepeatable, alone.state), text(*unrepeatable, alone),
+        text(*unrepeatable, repeated));
   }
   evaluator_.guard().go_state_by_state(fmt::format(
       "{} has other factors alone than in a batch ({} and {})",
-      yardstick_.name(*output, alone.state), text(*output, alone), text(*output, in_batch)));
+      comparer_.name(*output, alone.state), text(*output, alone), text(*output, in_batch)));
   return false;
 }
 

@@ -26,36 +26,36 @@ class BatchAudit {
   bool compare(const Finding& alone, const Finding& in_batch,
                const std::function<std::optional<Finding>()>& again);
 
-  [[nodiscard]] const Yardstick& yardstick() const { return yardstick_; }
+  [[nodiscard]] const FindingComparer& comparer() const { return comparer_; }
   /// For each output, the greatest distance that was seen, but for gross ones.
   [[nodiscard]] const std::vector<double>& noise() const { return noise_; }
   /// Whether the model mixed states grossly, after batches that were not compared.
   [[nodiscard]] bool missed_mixing() const { return missed_mixing_; }
 
  private:
-  static constexpr double scouting_share = 0.005;
+  static constexpr double lookahead_share = 0.005;
 
-  bool scout(Range rest, std::int64_t batch_states);
+  bool look_ahead(Range rest, std::int64_t batch_states);
   [[nodiscard]] double try_price() const;
   [[nodiscard]] std::int64_t usual_batch() const;
   bool compare_with_batch(const Finding& alone, const Finding& in_batch);
-  bool check(Range batch, const Ring& to, bool suspect, bool meets_scout);
+  bool check(Range batch, const Ring& to, bool suspect, bool has_ahead_state);
   bool check_suspect(Range batch, const Ring& to);
   [[nodiscard]] std::optional<std::size_t> differing_output(const Finding& a,
                                                             const Finding& b) const;
 
   Evaluator& evaluator_;
   bool random_;
-  Yardstick yardstick_;
+  FindingComparer comparer_;
   std::vector<double> noise_;
   CallPace pace_;
-  CallBudget scouting_{10, scouting_share};
-  CallBudget suspects_{24, 0.01};
+  CallBudget lookahead_budget_{10, lookahead_share};
+  CallBudget suspect_budget_{24, 0.01};
   double try_seconds_ = HUGE_VAL;  ///< The least that a state alone has taken.
   double state_seconds_ = HUGE_VAL;
   std::int64_t next_state_ = -1;
-  std::int64_t scouted_state_ = -1;
-  std::optional<Finding> scouted_;
+  std::int64_t ahead_state_ = -1;
+  std::optional<Finding> ahead_finding_;
   std::optional<Finding> seen_;
   bool last_was_suspect_ = false;
   bool any_uncompared_;  ///< Of the batches so far, on any worker.

@@ -6,7 +6,7 @@
 
 #include "common/aggregator_options.hpp"
 #include "models/driver/arrays.hpp"
-#include "models/driver/guard.hpp"
+#include "models/driver/batch_guard.hpp"
 #include "models/table/source.hpp"
 #include "prodstream/model.hpp"
 #include "prodstream/options.hpp"

@@ -90,7 +90,7 @@ void describe_outputs(const Model& model, std::int64_t rows, std::int64_t shards
 }
 
 Evaluator::Evaluator(Model& model, ModelData& data, StateSpace& space, const protocol::Open& stream,
-                     Guard guard)
+                     BatchGuard guard)
     : model_(model),
       lender_(dynamic_cast<LendingModel*>(&model)),
       data_(data),

@@ -16,7 +16,7 @@ class Evaluator final : public Computer {
   static constexpr std::int64_t most_examined = 8;
 
   Evaluator(Model& model, ModelData& data, StateSpace& space, const protocol::Open& stream,
-            Guard guard);
+            BatchGuard guard);
 
   bool load(std::int64_t shard) override;
   [[nodiscard]] std::int64_t batch_states() const override {
@@ -28,7 +28,7 @@ class Evaluator final : public Computer {
   // For the audit. A finding is of the loaded shard.
   [[nodiscard]] std::int64_t shard() const { return shard_index_; }
   StateSpace& space() { return space_; }
-  Guard& guard() { return guard_; }
+  BatchGuard& guard() { return guard_; }
   /// Whether a batch may have states that are not consecutive.
   [[nodiscard]] bool takes_any_states() const { return lender_ != nullptr; }
   /// Computes up to `most_examined` states in one batch. It throws what the model throws.
@@ -60,7 +60,7 @@ class Evaluator final : public Computer {
   ModelData& data_;
   StateSpace& space_;
   const protocol::Open& stream_;
-  Guard guard_;
+  BatchGuard guard_;
   bool sliced_ = false;
   BatchSize lent_batch_;
   std::int64_t batch_states_ = 1;

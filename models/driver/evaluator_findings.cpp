@@ -92,7 +92,7 @@ std::vector<Finding> Evaluator::examine(std::span<const std::int64_t> states) {
 
 std::optional<Finding> Evaluator::examine(std::int64_t state) {
   std::optional<Finding> found;
-  Guard::attempt([&] { found = std::move(examine(std::span(&state, 1)).front()); });
+  BatchGuard::attempt([&] { found = std::move(examine(std::span(&state, 1)).front()); });
   return found;
 }
 
@@ -101,7 +101,7 @@ void Evaluator::try_out(std::span<const std::int64_t> states) {
   gather_parameters(states);
   const std::int64_t count = space_.parameter_count();
   const std::int64_t step = lender_ != nullptr ? batch_states_ : 1;
-  Guard::attempt([&] {
+  BatchGuard::attempt([&] {
     for (std::int64_t index = 0; index < std::ssize(states); index += step) {
       const double* parameters = parameters_.data() + index * count;
       if (filler_) {

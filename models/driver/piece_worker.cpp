@@ -17,7 +17,7 @@ RowShape shape_of(const protocol::Open& stream, std::int64_t shard) {
 }
 
 protocol::Opened open(Link& link, const Computer& computer, protocol::Open stream) {
-  stream.opaque = dynamic_cast<const Evaluator*>(&computer) != nullptr;
+  stream.audited = dynamic_cast<const Evaluator*>(&computer) != nullptr;
   return link.open(std::move(stream));
 }
 

@@ -50,8 +50,8 @@ class Scan {
     }
     return std::make_unique<Evaluator>(
         model, data_, space_, stream_,
-        Guard{command.on_error, [this](std::int64_t state) { return space_.describe(state); },
-              [this](std::string text) { link_.send(protocol::Note{std::move(text)}); }});
+        BatchGuard{command.on_error, [this](std::int64_t state) { return space_.describe(state); },
+                   [this](std::string text) { link_.send(protocol::Note{std::move(text)}); }});
   }
 
   Link& link_;
@@ -87,7 +87,7 @@ std::optional<protocol::Closed> run_command(Model& model, const ModelRequest& re
   Link& link = call.join();
   bool concerns_others = !link.roster().alone();
   try {
-    const Entry entry(link);
+    const CallScope in_call(link);
     if (!command) throw Error(mistake);
     Scan scan(link, model, *command);
     concerns_others = true;

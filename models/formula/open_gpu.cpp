@@ -6,7 +6,7 @@
 
 #include "common/fail.hpp"
 #include "common/node.hpp"
-#include "worker/job/companion.hpp"
+#include "worker/job/sibling_library.hpp"
 
 namespace prodstream::detail::formula {
 
@@ -20,7 +20,7 @@ std::int64_t usable_gpus() {
 
 std::unique_ptr<Gpu> open_gpu(const GpuProgram& program, int index, const std::stop_token& stop) {
   if (!PRODSTREAM_HAS_CUDA) fail("prodstream was built without CUDA");
-  void* const open = companion_symbol(PRODSTREAM_CUDA_LIBRARY, "prodstream_open_gpu");
+  void* const open = sibling_symbol(PRODSTREAM_CUDA_LIBRARY, "prodstream_open_gpu");
   if (open == nullptr) fail("{}", dlerror());
   return std::unique_ptr<Gpu>(
       reinterpret_cast<decltype(&prodstream_open_gpu)>(open)(program, index, stop));

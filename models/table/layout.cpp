@@ -98,19 +98,21 @@ std::string unlike_the_rest(const Source& source, const Row& row) {
       source.name, row.line, shown(row.text), row.end.line);
 }
 
-std::optional<Doubt> doubt_about(const Source& source, const Sample& sample, const Header& header) {
+std::optional<Ambiguity> ambiguity_of(const Source& source, const Sample& sample,
+                                      const Header& header) {
   if (header.row == nullptr || source.header > 0) return std::nullopt;
   const Row& first = sample.rows[header.first_row];
   if (may_be_title(sample, header)) {
-    return Doubt{source.advice("{0}, line {1}: {2} could be a title, or the header. Say --header "
-                               "{1} if it names the columns, or else --header none and choose "
-                               "them by number.",
-                               source.name, header.row->line, shown(trim(header.row->text))),
-                 Doubt::number};
+    return Ambiguity{
+        source.advice("{0}, line {1}: {2} could be a title, or the header. Say --header "
+                      "{1} if it names the columns, or else --header none and choose "
+                      "them by number.",
+                      source.name, header.row->line, shown(trim(header.row->text))),
+        Ambiguity::number};
   }
   if (header.rival != nullptr &&
       sample.rows[header.first_row - 1].end.line == header.row->line + 1) {
-    return Doubt{source.advice(
+    return Ambiguity{source.advice(
         "{0}, line {1}: {2} could be the header, or units or a bad row under line {3}. Say "
         "--header {1}, or --header {3} --lines {4}: to leave it out.",
         source.name, header.row->line, shown(header.row->text), header.rival->line,
@@ -118,7 +120,7 @@ std::optional<Doubt> doubt_about(const Source& source, const Sample& sample, con
   }
   if (!source.says_where() && sample.is_typical(first) &&
       sample.over_numbers(first, Kind::word) > 0)
-    return Doubt{unlike_the_rest(source, first)};
+    return Ambiguity{unlike_the_rest(source, first)};
   return std::nullopt;
 }
 
@@ -129,7 +131,7 @@ Layout lay_out(const Source& source, const Sample& sample) {
     throw Error(unlike_the_rest(source, data[0]));
   Layout layout{sample.dialect, header.row != nullptr ? header.row->line : 0,
                 header.first_row > 0 ? sample.rows[header.first_row - 1].end : sample.start};
-  layout.doubt = doubt_about(source, sample, header);
+  layout.ambiguity = ambiguity_of(source, sample, header);
   const bool named = header.row != nullptr;
   for (std::size_t i = 0; i < (named ? header.names.size() : sample.numeric.size()); ++i) {
     layout.columns.push_back({named ? header.names[i] : std::to_string(i + 1),

@@ -11,7 +11,7 @@ struct Column {
 };
 
 /// A reason to refuse the header, and the way of choosing a column that overcomes it.
-struct Doubt {
+struct Ambiguity {
   std::string error;
   /// A chosen name shows which of two lines is the header. A number needs none that may be a title.
   enum { name, number } settled_by = name;
@@ -25,7 +25,7 @@ struct Layout {
   std::vector<Column> columns;
   char proven_mark = 0;       ///< The first rows' decimal mark, if it cannot separate thousands.
   bool wordy_labels = false;  ///< The first column holds text, none of which starts with a digit.
-  std::optional<Doubt> doubt;
+  std::optional<Ambiguity> ambiguity;
 
   [[nodiscard]] bool has_header() const { return header_line > 0; }
   [[nodiscard]] bool header_is_comment() const { return header_line >= start.line; }

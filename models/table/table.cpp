@@ -58,9 +58,9 @@ std::size_t Table::choose(std::string_view name, bool by_number) {
   std::size_t number = 0;
   const bool is_number = std::from_chars(name.begin(), name.end(), number).ptr == name.end();
   by_number &= is_number && number > 0 && number <= columns().size();
-  if (layout_.doubt && layout_.doubt->settled_by == Doubt::number) {
-    if (!by_number) throw Error(layout_.doubt->error);
-    layout_.doubt.reset();
+  if (layout_.ambiguity && layout_.ambiguity->settled_by == Ambiguity::number) {
+    if (!by_number) throw Error(layout_.ambiguity->error);
+    layout_.ambiguity.reset();
     layout_.header_line = 0;
     for (std::size_t i = 0; i < columns().size(); ++i)
       layout_.columns[i].name = std::to_string(i + 1);
@@ -76,10 +76,10 @@ std::size_t Table::choose(std::string_view name, bool by_number) {
            found[0] + 1, found[1] + 1, shown(name));
     }
     if (found.empty()) continue;
-    layout_.doubt.reset();
+    layout_.ambiguity.reset();
     return found[0];
   }
-  if (layout_.doubt) throw Error(layout_.doubt->error);
+  if (layout_.ambiguity) throw Error(layout_.ambiguity->error);
   if (by_number) return number - 1;
   const auto names = list_of(columns().size(), [&](auto i) { return shown(columns()[i].name); });
   fail("{}", source_.advice("{} has no column {}; its columns are {}. If the names are on another "
@@ -94,7 +94,7 @@ std::size_t Table::chunk_rows() const {
 
 std::string Table::scan(const std::vector<std::size_t>& used, const Sink& sink,
                         std::int64_t max_rows) {
-  if (layout_.doubt) throw Error(layout_.doubt->error);
+  if (layout_.ambiguity) throw Error(layout_.ambiguity->error);
   used_ = used;
   chunks_.clear();
   rows_ = 0;

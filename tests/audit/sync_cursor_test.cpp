@@ -44,9 +44,9 @@ TEST(SyncCursor, GivesAllThatIsStoredOnceIfThereAreNoGenerations) {
 }
 
 TEST(SyncCursor, RefusesWhatTheStoredRunDoesNotTell) {
-  SyncCursor hasty(27, "10x3");
-  sync(hasty);
-  EXPECT_THROW(hasty.require_all_replayed(), Error);
+  SyncCursor early(27, "10x3");
+  sync(early);
+  EXPECT_THROW(early.require_all_replayed(), Error);
   SyncCursor uneven(27, "10x1 ?");
   sync(uneven);
   EXPECT_THROW(sync(uneven), Error);

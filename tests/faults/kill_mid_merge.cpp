@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "common/mpi/calls.hpp"
-#include "worker/merge/node_merge.hpp"
+#include "merge/node_merge.hpp"
 
 namespace {
 

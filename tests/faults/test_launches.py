@@ -33,12 +33,6 @@ def test_an_aggregator_alone(output):
     refuse(aggregator(output), cwd=output.parent, saying=f"has no workers.*{RIGHT_LINE}")
 
 
-@pytest.mark.parametrize("place", ["host", "device"])
-def test_a_released_launch_line_with_receive_still_runs(output, whole, place):
-    succeed(pushers(2), aggregator(output, "--receive", place), cwd=output.parent)
-    assert stored.contents(output) == whole(pushers(2))
-
-
 @pytest.mark.parametrize(
     "program", [["prodstream-aggregator", "--version"], synthetic(1, "--help")[1:]]
 )

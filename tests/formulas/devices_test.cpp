@@ -18,21 +18,21 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::vector<int> choices(const std::vector<Wish>& wishes) {
+std::vector<int> choices(const std::vector<DeviceRequest>& requests) {
   std::vector<int> all;
-  all.reserve(wishes.size());
-  for (std::size_t worker = 0; worker < wishes.size(); ++worker) {
-    all.push_back(choose_gpu(wishes, worker).value_or(-1));
+  all.reserve(requests.size());
+  for (std::size_t worker = 0; worker < requests.size(); ++worker) {
+    all.push_back(choose_gpu(requests, worker).value_or(-1));
   }
   return all;
 }
 
 TEST(GpuChoice, EachGpuGoesToOneWorkerUnlessMoreAskForIt) {
-  using enum Wish::Kind;
-  const Wish two{1, automatic, 0, 2};
-  const Wish one{2, automatic, 0, 1};
-  const Wish none{3, automatic, 0, 0};
-  const Wish asks{1, any_gpu, 0, 2};
+  using enum DeviceRequest::Kind;
+  const DeviceRequest two{1, automatic, 0, 2};
+  const DeviceRequest one{2, automatic, 0, 1};
+  const DeviceRequest none{3, automatic, 0, 0};
+  const DeviceRequest asks{1, any_gpu, 0, 2};
   EXPECT_THAT(choices({two, two, one, two, none, one}), ElementsAre(-1, 1, -1, 0, -1, 0));
   EXPECT_THAT(choices({two, two, {1, cpu, 0, 2}}), ElementsAre(1, 0, -1));
   EXPECT_THAT(choices({asks, two, two}), ElementsAre(0, -1, 1));

@@ -36,16 +36,16 @@ TEST(Scheduler, AWorkerMayAskForALargerFirstPiece) {
                        .states = 999,
                        .window = 999,
                        .largest_piece = 50,
-                       .habits = {{.first_piece = 32}, {.first_piece = 64}}});
+                       .hints = {{.first_piece = 32}, {.first_piece = 64}}});
   EXPECT_THAT(assign(scheduler, 0),
               ElementsAre(FieldsAre(0, 0, 0, 32), FieldsAre(0, 0, 32, 32), FieldsAre(1, 0, 64, 50),
                           FieldsAre(1, 0, 114, 50), FieldsAre(2, 0, 164, 1)));
 }
 
 TEST(Scheduler, NobodyGetsASecondLargePieceAtAnothersCost) {
-  const Habits gpu{.first_piece = 32, .uses_gpu = true};
+  const WorkerHints gpu{.first_piece = 32, .uses_gpu = true};
   Scheduler scheduler(
-      {.workers = 2, .states = 64, .window = 64, .largest_piece = 64, .habits = {gpu, gpu}});
+      {.workers = 2, .states = 64, .window = 64, .largest_piece = 64, .hints = {gpu, gpu}});
   EXPECT_THAT(assign(scheduler, 0), ElementsAre(FieldsAre(0, 0, 0, 32), FieldsAre(1, 0, 32, 32)));
 }
 
@@ -55,7 +55,7 @@ TEST(Scheduler, ReservesStepInForAGpuThatStallsDiesOrFails) {
                          .states = 900,
                          .window = 900,
                          .largest_piece = 400,
-                         .habits = {{.first_piece = 0}, {.first_piece = 400, .uses_gpu = true}}});
+                         .hints = {{.first_piece = 0}, {.first_piece = 400, .uses_gpu = true}}});
     EXPECT_THAT(assign(scheduler, 0),
                 ElementsAre(FieldsAre(1, 0, 0, 400), FieldsAre(1, 0, 400, 400)));
     event(scheduler);
@@ -73,7 +73,7 @@ TEST(Scheduler, PiecesStayShortWhileAGpuMayBeAboutToShowItsSpeed) {
                          .states = 1'000'000,
                          .window = 1'000'000,
                          .largest_piece = 10'000,
-                         .habits = {{.first_piece = 100}, {.uses_gpu = gpu}}});
+                         .hints = {{.first_piece = 100}, {.uses_gpu = gpu}}});
     assign(scheduler, 0);
     scheduler.complete(0, {0, 0.01}, 0.01);
     return assign(scheduler, 0.01).at(0).states;

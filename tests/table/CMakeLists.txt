@@ -1,4 +1,4 @@
-add_unit_test(table SOURCES aligned_test.cpp doubts_test.cpp forms_test.cpp gzip_test.cpp
+add_unit_test(table SOURCES aligned_test.cpp ambiguity_test.cpp forms_test.cpp gzip_test.cpp
               reading_test.cpp refusals_test.cpp LIBRARIES prodstream_table ZLIB::ZLIB)
 string(COMPARE NOTEQUAL "${PRODSTREAM_SANITIZE}" "" sanitized)
 target_compile_definitions(test-table PRIVATE SANITIZED=$<BOOL:${sanitized}>)

@@ -1,6 +1,6 @@
 add_unit_test(
   transport-parts
-  SOURCES encoder_test.cpp frame_test.cpp node_merge_test.cpp plan_test.cpp roll_call_test.cpp
+  SOURCES encoder_test.cpp frame_test.cpp node_merge_test.cpp plan_test.cpp call_barrier_test.cpp
           window_test.cpp ${PROJECT_SOURCE_DIR}/worker/stream/encoder.cpp
           ${PROJECT_SOURCE_DIR}/worker/rows/row_plan.cpp
   LIBRARIES prodstream_aggregation)

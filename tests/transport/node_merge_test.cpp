@@ -1,4 +1,4 @@
-#include "worker/merge/node_merge.hpp"
+#include "merge/node_merge.hpp"
 
 #include <gmock/gmock.h>
 

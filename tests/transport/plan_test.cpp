@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 
-#include "worker/merge/node_merge.hpp"
+#include "merge/node_merge.hpp"
 
 namespace prodstream::detail {
 namespace {

@@ -4,31 +4,31 @@
 
 #include "common/fail.hpp"
 #include "common/stop_signals.hpp"
-#include "worker/job/companion.hpp"
 #include "worker/job/process_hooks.hpp"
+#include "worker/job/sibling_library.hpp"
 
 namespace prodstream::detail {
 
 Host::Host(const Roster& roster, const AggregatorOptions& options)
-    : roster_(roster), options_(options), switchboard_(roster) {}
+    : roster_(roster), options_(options), channels_(roster) {}
 
 void Host::start_aggregator() {
-  void* entry = companion_symbol(PRODSTREAM_AGGREGATOR_LIBRARY, host_entry_name);
+  void* entry = sibling_symbol(PRODSTREAM_AGGREGATOR_LIBRARY, host_entry_name);
   if (entry == nullptr) {
     fail(
         "no aggregator was launched, and this worker cannot host one: {}. Install "
         "prodstream-aggregator on this node, or launch one like this: {}",
         dlerror(), launch_line);
   }
-  switchboard_.replay();
+  channels_.replay();
   aggregator_.reset(
-      reinterpret_cast<HostEntry*>(entry)({roster_, switchboard_, StopSignal::received}, options_));
+      reinterpret_cast<HostEntry*>(entry)({roster_, channels_, StopSignal::received}, options_));
 }
 
 bool Host::pump() {
   if (aggregator_) return aggregator_->pump();
   const bool worked =
-      switchboard_.receive([this](int worker, const auto& request, const Bytes& message) {
+      channels_.receive([this](int worker, const auto& request, const Bytes& message) {
         receive(worker, request, message);
       });
   if (failure_) {
@@ -43,7 +43,7 @@ bool Host::pump() {
                          *opening_rank_, finishing_ranks_.front()),
              protocol::Others::may_be_elsewhere);
   }
-  switchboard_.send();
+  channels_.send();
   return worked;
 }
 
@@ -57,18 +57,18 @@ void Host::receive(int worker, const protocol::Request& request, const Bytes& me
   } else {
     if (std::holds_alternative<protocol::Finish>(request)) finishing_ranks_.push_back(rank);
     if (std::holds_alternative<protocol::Open>(request)) opening_rank_ = rank;
-    switchboard_.hold(worker, message);
+    channels_.hold(worker, message);
   }
 }
 
 FailureHandshake& Host::fail_job(const std::string& cause, protocol::Others others) {
   if (failure_) return *failure_;
   print_error(cause);
-  return failure_.emplace(roster_, switchboard_, cause, others, options_.patience_or_default());
+  return failure_.emplace(roster_, channels_, cause, others, options_.patience_or_default());
 }
 
 void Host::conclude(int abort_status) {
-  if (!std::exchange(concluded_, true)) switchboard_.reply_to_all(protocol::Finished{abort_status});
+  if (!std::exchange(concluded_, true)) channels_.reply_to_all(protocol::Finished{abort_status});
 }
 
 }  // namespace prodstream::detail

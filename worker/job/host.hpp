@@ -23,9 +23,7 @@ class Host {
   /// As those of a HostedAggregator.
   bool pump();
   [[nodiscard]] std::int64_t delivered() const { return aggregator_->delivered(); }
-  [[nodiscard]] bool answered() {
-    return aggregator_ ? aggregator_->answered() : switchboard_.idle();
-  }
+  [[nodiscard]] bool answered() { return aggregator_ ? aggregator_->answered() : channels_.idle(); }
 
  private:
   void receive(int worker, const protocol::Request& request, const Bytes& message);
@@ -34,7 +32,7 @@ class Host {
 
   const Roster& roster_;
   const AggregatorOptions& options_;
-  Switchboard switchboard_;
+  WorkerChannels channels_;
   std::unique_ptr<HostedAggregator> aggregator_;
 
   std::vector<int> finishing_ranks_;

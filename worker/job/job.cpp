@@ -38,7 +38,7 @@ MPI_Comm Job::workers() const { return link_->roster().worker_comm(); }
 AggregatorInfo Job::aggregator() const {
   const int rank = link_->roster().aggregator();
   if (rank < 0) return {};
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   link_->ending().require_active("aggregator");
   return {rank, link_->roster().host(rank),
           link_->ask<protocol::Description>(protocol::Describe{}).gpu};
@@ -47,7 +47,7 @@ AggregatorInfo Job::aggregator() const {
 int Job::local_rank() const { return link_->roster().local_rank(); }
 
 void Job::log(std::string_view text) {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   link_->ending().require_active("log");
   if (!link_->served()) return;
   link_->send(protocol::Note{std::string(text)});
@@ -55,12 +55,12 @@ void Job::log(std::string_view text) {
 }
 
 Stream Job::open(const StreamOptions& options) {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   return Stream(new PushStream(link_, options));
 }
 
 void Job::finish() {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   link_->ending().finish();
 }
 

@@ -14,7 +14,7 @@
 #include "worker/job/ending.hpp"
 #include "worker/job/host.hpp"
 #include "worker/job/notices.hpp"
-#include "worker/job/turnstile.hpp"
+#include "worker/job/single_caller_guard.hpp"
 #include "worker/stream/ring_memory.hpp"
 
 namespace prodstream::detail {
@@ -34,7 +34,7 @@ class Link : public std::enable_shared_from_this<Link> {
   [[nodiscard]] const AggregatorOptions& options() const { return options_; }
   RingMemory& memory() { return memory_; }
   Notices& notices() { return notices_; }
-  Turnstile& turnstile() { return turnstile_; }
+  SingleCallerGuard& caller_guard() { return caller_guard_; }
   Ending& ending() { return ending_; }
 
   /// Whether this process is a forked child of the one that joined. It must leave the job alone.
@@ -135,7 +135,7 @@ class Link : public std::enable_shared_from_this<Link> {
   std::unique_ptr<Host> host_;
   RingMemory memory_;
   Notices notices_;
-  Turnstile turnstile_;
+  SingleCallerGuard caller_guard_;
 
   std::int64_t streams_ = 0;
   std::optional<std::string> open_stream_;
@@ -148,21 +148,21 @@ class Link : public std::enable_shared_from_this<Link> {
 
 /// Stands at the top of each public call, so that neither two threads nor a forked child can be
 /// inside one job.
-class Entry {
+class CallScope {
  public:
-  explicit Entry(Link& link) : turnstile_(link.turnstile()) {
+  explicit CallScope(Link& link) : caller_guard_(link.caller_guard()) {
     if (link.inherited()) [[unlikely]] {
       fail("this process was forked from the one that made the job, and cannot use it");
     }
-    as_home_ = turnstile_.enter();
+    as_owner_ = caller_guard_.enter();
   }
-  Entry(const Entry&) = delete;
-  Entry& operator=(const Entry&) = delete;
-  ~Entry() { turnstile_.leave(as_home_); }
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope() { caller_guard_.leave(as_owner_); }
 
  private:
-  Turnstile& turnstile_;
-  bool as_home_;
+  SingleCallerGuard& caller_guard_;
+  bool as_owner_;
 };
 
 }  // namespace prodstream::detail

@@ -40,7 +40,7 @@ class Notices {
   mpi::Outbox outbox_;
   mpi::Inbox inbox_;
   std::uint64_t steps_ = 0;
-  std::int64_t unheard_ = 0;  ///< This worker's calls whose like it has not heard of yet.
+  std::int64_t unheard_ = 0;  ///< This worker's calls for which no notice has come yet.
   std::deque<Notice> early_;  ///< Of calls that this worker has not made yet.
 };
 

@@ -13,7 +13,7 @@ void Rounds::allreduce(Kind kind, const DeviceRows& rows, const RoundOptions& op
   if (results_for(kind, rows.states, options) == 0 || rows.width == 0) {
     return allreduce(kind, {}, rows.states, options, powers, results);
   }
-  const Entry entry(link_);
+  const CallScope in_call(link_);
   rounds::Call call = begin(kind);
   call.states = rows.states;
   call.width = rows.width;

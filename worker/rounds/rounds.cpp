@@ -105,7 +105,7 @@ const RowPlan& Rounds::describe(Call& call, const RoundOptions& options,
 void Rounds::allreduce(Kind kind, std::span<const double> rows, std::int64_t states,
                        const RoundOptions& options, std::span<const std::int64_t> powers,
                        Result* results) {
-  const Entry entry(link_);
+  const CallScope in_call(link_);
   Call call = begin(kind);
   const bool empty = results_for(kind, states, options) == 0;
   call.states = states;
@@ -141,7 +141,7 @@ Results by_outputs(const RoundOptions& options, std::vector<Result> results) {
 
 void Rounds::dot(std::span<const double> matrix, std::span<const double> vector,
                  std::optional<std::int64_t> total_width, std::span<double> products) {
-  const Entry entry(link_);
+  const CallScope in_call(link_);
   Call call = begin(Kind::dot);
   call.states = std::ssize(products);
   call.width = std::ssize(vector);
@@ -159,13 +159,13 @@ void Rounds::dot(std::span<const double> matrix, std::span<const double> vector,
 }
 
 void Rounds::send_points(const std::optional<Points>& points) {
-  const Entry entry(link_);
+  const CallScope in_call(link_);
   const Call call = begin(Kind::points);
   rounds::send_points(steps(call), call, points.value_or(Points{rounds::no_more_points}));
 }
 
 std::optional<Points> Rounds::receive_points() {
-  const Entry entry(link_);
+  const CallScope in_call(link_);
   const Call call = begin(Kind::points);
   const Points points = rounds::receive_points(steps(call), call, points_);
   return points.count == rounds::no_more_points ? std::nullopt : std::optional(points);

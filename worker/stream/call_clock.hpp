@@ -7,7 +7,7 @@
 
 namespace prodstream::detail {
 
-/// Tells a caller that may come every few nanoseconds, or every few hours, when to look up.
+/// Tells a caller that may come every few nanoseconds, or every few hours, when to read the clock.
 ///
 /// Reading the clock costs as much as a short row, so it is skipped while calls come quickly. The
 /// calendar's second is nearly free, and notices when they have suddenly become slow.

@@ -15,7 +15,7 @@ void PushStream::require_open(std::string_view call) {
 }
 
 Results PushStream::sync(std::optional<std::int64_t> end) {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   require_open("sync");
   protocol::Position position{.parameter_digest = parameter_digest_};
   if (width_ > 0) {
@@ -45,7 +45,7 @@ void PushStream::begin_close() {
     fail_job(fmt::format("closed early, after {} of {} states", pushed(), options_.states));
   }
   flush();
-  const double waiting = conveyor_ ? conveyor_->waiting_seconds() : 0;
+  const double waiting = ring_writer_ ? ring_writer_->waiting_seconds() : 0;
   if (negatives_.state() >= 0)
     link_->send(protocol::Findings{.stream = opened_.stream, .negative_state = negatives_.state()});
   link_->notices().announce("close");
@@ -67,7 +67,7 @@ std::optional<Outcome> PushStream::await_close(double seconds) {
 }
 
 Outcome PushStream::close() {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   begin_close();
   return await_close(HUGE_VAL).value();  // NOLINT(bugprone-unchecked-optional-access)
 }
@@ -81,7 +81,7 @@ void PushStream::leave(std::unique_ptr<PushStream> stream) noexcept {
                     stream->next_state_));
   }
   try {
-    const Entry entry(*link);
+    const CallScope in_call(*link);
     // Nobody here reads the results, but the others may need this rank to pass them on.
     const bool needed = stream->options_.gather == Gather::all;
     stream->begin_close();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "merge/node_merge.hpp"
 #include "worker/job/link.hpp"
-#include "worker/merge/node_merge.hpp"
 
 namespace prodstream::detail {
 

@@ -25,7 +25,7 @@ auto or_fail_job(Link& link, Make make) {
 
 PushStream::PushStream(std::shared_ptr<Link> link, const StreamOptions& options)
     : link_(std::move(link)),
-      turnstile_(link_->turnstile()),
+      caller_guard_(link_->caller_guard()),
       options_(options),
       encoder_(or_fail_job(*link_, [&] { return Encoder(plan_of(options)); })),
       width_(encoder_.plan().width()),
@@ -40,7 +40,7 @@ PushStream::PushStream(std::shared_ptr<Link> link, const StreamOptions& options)
   syncs_ = {opened_.first_state, opened_.sync_points};
   if (request.info.op == Op::product) power_limit_ = limits::row_power(opened_.contributors);
   try {
-    if (width_ > 0) conveyor_ = std::make_unique<Conveyor>(*link_, opened_, options.states);
+    if (width_ > 0) ring_writer_ = std::make_unique<RingWriter>(*link_, opened_, options.states);
   } catch (const std::bad_alloc&) {
     fail_job("there is too little memory for its buffers");
   } catch (const Error& error) {
@@ -55,7 +55,7 @@ PushStream::~PushStream() {
 }
 
 RowShape PushStream::shape() const {
-  RowShape own = conveyor_->ring().shape();
+  RowShape own = ring_writer_->ring().shape();
   own.parts = encoder_.plan().shape().parts;
   return own;
 }
@@ -67,16 +67,16 @@ void PushStream::fail_job(const std::string& cause) {
 
 // The usual push stands apart, since each register that it saves shows in a short row's time.
 void PushStream::push(std::int64_t state, Doubles row, std::int64_t power) {
-  if (!turnstile_.enter_at_home()) return push_in_full(state, row, power);
+  if (!caller_guard_.enter_as_owner()) return push_in_full(state, row, power);
   if (state != next_state_ || state >= plain_end_ || std::ssize(row) != width_ || power != 0)
       [[unlikely]] {
-    turnstile_.leave(true);
+    caller_guard_.leave(true);
     return push_in_full(state, row, power);
   }
   next_state_ = state + 1;
   copy_row_(row.data(), width_, std::exchange(next_row_, next_row_ + batch_stride_));
   const bool due = clock_.due();
-  turnstile_.leave(true);
+  caller_guard_.leave(true);
   if (due) [[unlikely]] {
     enter_and_look_up();
   }
@@ -88,12 +88,12 @@ void PushStream::push(std::int64_t state, Doubles row, std::int64_t power) {
 }
 
 [[gnu::noinline]] void PushStream::enter_and_look_up() {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   look_up();
 }
 
 void PushStream::push(std::int64_t state, Doubles row, std::int64_t power, Doubles parameters) {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   if (state != next_state_ || state >= batch_.end || std::ssize(row) != width_) {
     if (push_unbatched(state, row, power, parameters)) return;
   }
@@ -127,7 +127,7 @@ bool PushStream::push_unbatched(std::int64_t state, Doubles row, std::int64_t po
   next_state_ = state;
   if (!rows_) rows_ = hwy::AllocateAligned<double>(batch_states * batch_stride_);
   if (!rows_) fail_job("there is too little memory for a row");
-  const std::int64_t room = std::min(conveyor_->room(state), batch_states);
+  const std::int64_t room = std::min(ring_writer_->room(state), batch_states);
   batch_ = {state, std::min(state + room, options_.states)};
   plain_end_ = parameter_count_ == 0 ? batch_.end - 1 : 0;
   next_row_ = rows_.get();
@@ -135,7 +135,7 @@ bool PushStream::push_unbatched(std::int64_t state, Doubles row, std::int64_t po
 }
 
 std::span<double> PushStream::row(std::int64_t state) {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   if (width_ == 0) return {};
   if (state != next_state_ || state >= batch_.end) check_order(state, 1);
   return lent_.lend(state, width_);
@@ -149,20 +149,20 @@ void PushStream::push_range(Range range, Doubles parameters, const Write& write)
   flush_batch();
   for (next_state_ = std::clamp(first_state(), range.first, range.end); next_state_ < range.end;) {
     const std::int64_t first = next_state_;
-    const Range part{first, std::min(range.end, first + conveyor_->room(first))};
-    write(part, conveyor_->ring());
+    const Range part{first, std::min(range.end, first + ring_writer_->room(first))};
+    write(part, ring_writer_->ring());
     if (parameter_count_ > 0) {
       take_parameters(part, &parameters[(first - range.first) * parameter_count_]);
     }
     next_state_ = part.end;
-    conveyor_->filled(part.end);
+    ring_writer_->filled(part.end);
     if (clock_.due()) look_up();
   }
 }
 
 void PushStream::push_block(std::int64_t first_state, Doubles rows,
                             std::span<const std::int64_t> powers, Doubles parameters) {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   const std::int64_t states = width_ == 0 ? 0 : std::ssize(rows) / width_;
   if (states * width_ != std::ssize(rows)) {
     fail_job(fmt::format("{} factors are not whole rows of width {}", rows.size(), width_));
@@ -185,7 +185,7 @@ void PushStream::push_block(std::int64_t first_state, Doubles rows,
 
 void PushStream::push_encoded(Range range, Doubles parameters,
                               const std::function<void(Range, const Ring&)>& write) {
-  const Entry entry(*link_);
+  const CallScope in_call(*link_);
   if (width_ > 0) push_range(range, parameters, write);
 }
 
@@ -232,7 +232,7 @@ void PushStream::check_parameters(Doubles parameters, std::int64_t states) {
 
 void PushStream::take_parameters(Range range, const double* parameters) {
   const Doubles values(parameters, range.states() * parameter_count_);
-  const Ring& ring = conveyor_->ring();
+  const Ring& ring = ring_writer_->ring();
   if (ring.shape().parameters > 0) std::ranges::copy(values, ring.parameters(range.first));
   for (const double value : values) {
     // To 20 bits, since ranks on different processors may compute other last digits.
@@ -247,36 +247,36 @@ void PushStream::flush_batch() {
   plain_end_ = 0;
   if (range.states() == 0) return;
   encoder_.encode(rows_.get(), batch_stride_, batch_has_powers_ ? batch_powers_.data() : nullptr,
-                  range, conveyor_->ring());
+                  range, ring_writer_->ring());
   negatives_.see(encoder_.plan().parts().front(), rows_.get(), batch_stride_, range);
   if (std::exchange(batch_has_powers_, false))
     std::fill_n(batch_powers_.begin(), range.states(), 0);
-  conveyor_->filled(next_state_);
+  ring_writer_->filled(next_state_);
 }
 
 std::int64_t PushStream::flush() {
-  if (!conveyor_) return -1;
+  if (!ring_writer_) return -1;
   flush_batch();
-  conveyor_->publish(pushed());
+  ring_writer_->publish(pushed());
   return pushed();
 }
 
-bool PushStream::drain() { return conveyor_ && conveyor_->drain(); }
+bool PushStream::drain() { return ring_writer_ && ring_writer_->drain(); }
 
 /// Work goes on by the clock: a kill should lose a fraction of a second, whatever a state costs.
 void PushStream::look_up() {
-  const bool slow = clock_.look() > Conveyor::flush_seconds / 2;
-  if (slow || clock_.time() - flushed_at_ > Conveyor::flush_seconds) {
+  const bool slow = clock_.look() > RingWriter::flush_seconds / 2;
+  if (slow || clock_.time() - flushed_at_ > RingWriter::flush_seconds) {
     flushed_at_ = clock_.time();
     flush();
     // After a slow state the next call may be long in coming, on every rank.
     if (slow) {
-      conveyor_->drain();
+      ring_writer_->drain();
     } else {
-      conveyor_->drain_if_old();
+      ring_writer_->drain_if_old();
     }
   }
-  conveyor_->keep_moving(clock_.time());
+  ring_writer_->keep_moving(clock_.time());
 }
 
 }  // namespace prodstream::detail

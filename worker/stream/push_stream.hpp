@@ -9,16 +9,16 @@
 
 #include "prodstream/stream.hpp"
 #include "worker/stream/call_clock.hpp"
-#include "worker/stream/conveyor.hpp"
 #include "worker/stream/encoder.hpp"
 #include "worker/stream/lent_rows.hpp"
 #include "worker/stream/negative_watch.hpp"
+#include "worker/stream/ring_writer.hpp"
 #include "worker/stream/row_copy.hpp"
 #include "worker/stream/sync_cursor.hpp"
 
 namespace prodstream::detail {
 
-/// What a Stream does: it checks each push, and has the Encoder write it into the Conveyor's ring.
+/// What a Stream does: it checks each push, and has the Encoder write it into the worker's ring.
 /// Single rows are first collected into a batch, since folding is fastest across states.
 class PRODSTREAM_API PushStream : private Link::OpenStream {
  public:
@@ -80,13 +80,13 @@ class PRODSTREAM_API PushStream : private Link::OpenStream {
   std::optional<Outcome> await_close(double seconds);
 
   std::shared_ptr<Link> link_;
-  Turnstile& turnstile_;
+  SingleCallerGuard& caller_guard_;
   StreamOptions options_;
   Encoder encoder_;
   std::int64_t width_;
   std::vector<Result> gather_room_;
   protocol::Opened opened_;
-  std::unique_ptr<Conveyor> conveyor_;  ///< A rank of width 0 has none.
+  std::unique_ptr<RingWriter> ring_writer_;  ///< A rank of width 0 has none.
   std::int64_t power_limit_ = 0;
   std::int64_t next_state_ = 0;
   std::uint64_t parameter_digest_ = 0;

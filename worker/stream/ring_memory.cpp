@@ -1,6 +1,6 @@
 #include "worker/stream/ring_memory.hpp"
 
-#include "worker/merge/node_merge.hpp"
+#include "merge/node_merge.hpp"
 
 namespace prodstream::detail {
 namespace {

@@ -24,18 +24,19 @@ constexpr std::int64_t few_states = 1000;
 /// A few milliseconds' work for a GPU. Smaller pieces would only measure its latency.
 constexpr std::int64_t first_gpu_factors = 2'000'000'000;
 
-Wish wish_of(std::string_view host, const std::string& device, bool gpu_may_help) {
+DeviceRequest request_of(std::string_view host, const std::string& device, bool gpu_may_help) {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");  // NOLINT(concurrency-mt-unsafe)
   const DeviceChoice choice = parse_device(device);
-  Wish wish{
+  DeviceRequest request{
       std::hash<std::string>()(fmt::format("{} {}", host, visible != nullptr ? visible : "all")),
-      Wish::Kind::cpu, choice.index, usable_gpus()};
+      DeviceRequest::Kind::cpu, choice.index, usable_gpus()};
   if (choice.kind == DeviceChoice::Kind::gpu) {
-    wish.kind = device == "gpu" ? Wish::Kind::any_gpu : Wish::Kind::numbered_gpu;
+    request.kind =
+        device == "gpu" ? DeviceRequest::Kind::any_gpu : DeviceRequest::Kind::numbered_gpu;
   } else if (choice.kind == DeviceChoice::Kind::automatic && gpu_may_help) {
-    wish.kind = Wish::Kind::automatic;
+    request.kind = DeviceRequest::Kind::automatic;
   }
-  return wish;
+  return request;
 }
 
 /// The parameters of states from all over the scan.
@@ -81,17 +82,19 @@ FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link&
   const double cost =
       static_cast<double>(states) *
       static_cast<double>(data.rows() * plan.cost_of_a_factor() + plan.cost_of_a_state());
-  const Wish wish = wish_of(link.roster().host(link.roster().rank()), options.device,
+  const DeviceRequest request =
+      request_of(link.roster().host(link.roster().rank()), options.device,
 
-                            cost >= cost_worth_a_gpu * std::reduce(threads.begin(), threads.end()));
-  const std::vector<Wish> wishes = all_gather(link, wish);
-  const std::optional<int> gpu = choose_gpu(wishes, worker_index(link));
+                 cost >= cost_worth_a_gpu * std::reduce(threads.begin(), threads.end()));
+  const std::vector<DeviceRequest> requests = all_gather(link, request);
+  const std::optional<int> gpu = choose_gpu(requests, worker_index(link));
   if (stream.fold == Fold::off) stream.fold = Fold::automatic;
   stream.uses_gpu = gpu.has_value();
   if (states == 0) return;
 
   // A fast GPU does a few states sooner than a CPU does one, and best on the whole data.
-  const auto ready = static_cast<int>(std::ranges::count_if(wishes, &Wish::waits_for_gpu));
+  const auto ready =
+      static_cast<int>(std::ranges::count_if(requests, &DeviceRequest::waits_for_gpu));
   const bool gpus_may_suffice = ready > 0 && states < few_states;
   if (gpus_may_suffice) shards_ = data.choose_shards(states, ready > 1 ? ready : 0);
   if (gpu) {
@@ -103,11 +106,11 @@ FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link&
     });
     space.read_ahead(data.memory() / 8);
   }
-  if (wish.waits_for_gpu()) wait_for_gpu(options.device);
+  if (request.waits_for_gpu()) wait_for_gpu(options.device);
   if (gpus_may_suffice && workers > ready) {
     // In cores: what the GPUs are worth, less those of the other workers.
     const std::vector<double> worth =
-        all_gather(link, wish.waits_for_gpu() ? devices_.measure_gpu_gain() : -threads_);
+        all_gather(link, request.waits_for_gpu() ? devices_.measure_gpu_gain() : -threads_);
     if (std::reduce(worth.begin(), worth.end()) < 0) {
       shards_ = stream.shards;
       shard_ = -1;
@@ -116,7 +119,7 @@ FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link&
     }
   }
   stream.shards = shards_;
-  if (!wish.waits_for_gpu()) return;
+  if (!request.waits_for_gpu()) return;
   const std::int64_t holders = (ready + shards_ - 1) / shards_;
   stream.first_piece =
       std::min(in_whole_warps(first_gpu_factors / (data_.rows() / shards_ + 1) + 1),

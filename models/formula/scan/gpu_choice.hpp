@@ -9,7 +9,7 @@
 namespace prodstream::detail::formula {
 
 /// One worker's --device, and what it can see.
-struct Wish {
+struct DeviceRequest {
   enum class Kind : std::int32_t { cpu, automatic, any_gpu, numbered_gpu };
 
   std::uint64_t place = 0;  ///< The same for workers that see the same GPUs.
@@ -24,6 +24,6 @@ struct Wish {
 
 /// Those who ask for a GPU get one, in turn. Each GPU that is left goes to one of the place's last
 /// workers, since the first may be hosting the aggregator.
-std::optional<int> choose_gpu(std::span<const Wish> wishes, std::size_t worker);
+std::optional<int> choose_gpu(std::span<const DeviceRequest> requests, std::size_t worker);
 
 }  // namespace prodstream::detail::formula

@@ -61,10 +61,10 @@ def table_of(first: Path, entry: Entry) -> Path:
 
 class CsvResult:
     def __init__(self, path: Path) -> None:
-        companion = Path(f"{path}.json")
+        sidecar = Path(f"{path}.json")
         self._first = path
-        self.description = companion.read_bytes()
-        self.entries = parse(self.description, companion)
+        self.description = sidecar.read_bytes()
+        self.entries = parse(self.description, sidecar)
 
     def read(self, entry: Entry) -> Contents:
         path = table_of(self._first, entry)

@@ -1,4 +1,4 @@
-#include "worker/merge/node_merge.hpp"
+#include "merge/node_merge.hpp"
 
 #include "common/clock.hpp"
 #include "common/transport/blame.hpp"

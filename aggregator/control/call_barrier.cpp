@@ -1,4 +1,4 @@
-#include "aggregator/control/roll_call.hpp"
+#include "aggregator/control/call_barrier.hpp"
 
 #include <array>
 #include <utility>
@@ -13,10 +13,10 @@ constexpr std::array call_names{"called run_model", "opened a stream", "synced",
 
 }  // namespace
 
-RollCall::RollCall(std::span<const int> ranks)
+CallBarrier::CallBarrier(std::span<const int> ranks)
     : ranks_(ranks), calls_(ranks.size()), lost_(ranks.size()) {}
 
-void RollCall::add(int worker, Call call) {
+void CallBarrier::add(int worker, Call call) {
   if (!begun()) {
     first_rank_ = ranks_[worker];
     kind_ = call.index();
@@ -33,7 +33,7 @@ void RollCall::add(int worker, Call call) {
   ++callers_;
 }
 
-void RollCall::compare(int rank, const protocol::Position& position) {
+void CallBarrier::compare(int rank, const protocol::Position& position) {
   if (position.pushed < 0) return;
   if (!position_) {
     position_ = position;
@@ -53,11 +53,11 @@ void RollCall::compare(int rank, const protocol::Position& position) {
   }
 }
 
-protocol::Position RollCall::agreed_position() const {
+protocol::Position CallBarrier::agreed_position() const {
   return position_.value_or(protocol::Position{0});
 }
 
-void RollCall::require_none_past(std::int64_t states) const {
+void CallBarrier::require_none_past(std::int64_t states) const {
   if (!position_ || states <= position_->pushed) return;
   fail(
       "rank {} {} after {} states, but another has pushed {}; all workers must push the same "
@@ -65,13 +65,13 @@ void RollCall::require_none_past(std::int64_t states) const {
       position_rank_, call_names.at(kind_), position_->pushed, states);
 }
 
-void RollCall::lose(int worker) {
+void CallBarrier::lose(int worker) {
   lost_[worker] = true;
   ++lost_count_;
   if (std::exchange(calls_[worker], std::nullopt)) --callers_;
 }
 
-std::vector<int> RollCall::awaited_workers() const {
+std::vector<int> CallBarrier::awaited_workers() const {
   std::vector<int> workers;
   for (int worker = 0; worker < std::ssize(calls_); ++worker) {
     if (!calls_[worker] && !lost_[worker]) workers.push_back(worker);

@@ -7,7 +7,7 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-TEST(Doubts, NumbersThatMayBeNames) {
+TEST(Ambiguities, NumbersThatMayBeNames) {
   for (const std::string head :
        {"country,2019,2020", "dose,10,20", ",5,7", "%,5,7", "nm,400.5,410.5"}) {
     expect_settled(head + "\nA,79.5,1.5\nB,54.25,2.5\nC,74.5,3.5\n", "2", "--header 1",
@@ -24,7 +24,7 @@ TEST(Doubts, NumbersThatMayBeNames) {
   expect_settled("\"7\",\"5\"\n4,1\n6,2\n", "7", "--header 1", {.header = 1}, {4, 6});
 }
 
-TEST(Doubts, TitlesWithNumbers) {
+TEST(Ambiguities, TitlesWithNumbers) {
   for (const std::string title : {"Run 12", "3 2", "2024 7"}) {
     expect_settled(title + "\n1.5 79.5\n2.5 54.25\n3.5 74.5\n", "2",
                    "--lines 2:", {.first_line = 2});
@@ -40,7 +40,7 @@ TEST(Doubts, TitlesWithNumbers) {
   expect_read("0 1\n1 0\n1 1\n", "1", {0, 1, 1}, {.header = 0});
 }
 
-TEST(Doubts, OrdinaryFirstRowsAreData) {
+TEST(Ambiguities, OrdinaryFirstRowsAreData) {
   expect_read("1,2,3\n4,5,6\n7,8,9\n", "1", {1, 4, 7});
   expect_read("0 0\n0.5 0.25\n1.5 2.25\n2.5 6.25\n", "2", {0, 0.25, 2.25, 6.25});
   expect_read("2019 3\n2020 5\n2021 4\n", "2", {3, 5, 4});
@@ -51,7 +51,7 @@ TEST(Doubts, OrdinaryFirstRowsAreData) {
   expect_read("1,79.5 # checked\n2,54.25\n3,74.5\n", "2");
 }
 
-TEST(Doubts, TwoLinesOfNames) {
+TEST(Ambiguities, TwoLinesOfNames) {
   const char* text = "t,x\ns,m\n1,79.5\n2,54.25\n3,74.5\n";
   expect_settled(text, "x", "--header 1 --lines 3:", {.header = 1, .first_line = 3});
   expect_settled(text, "2", "--header 2", {.header = 2});
@@ -59,7 +59,7 @@ TEST(Doubts, TwoLinesOfNames) {
   expect_read("t,x\n(s),[m]\n1,79.5\n2,54.25\n3,74.5\n", "x");
 }
 
-TEST(Doubts, ATitleThatHasAWordForEachColumn) {
+TEST(Ambiguities, ATitleThatHasAWordForEachColumn) {
   const std::string rows = "10.5 7 79.5\n11.5 2 54.25\n12.5 9 74.5\n";
   for (const std::string head :
        {"# Background counts removed\n#\n# 1 day [d]\n# 2 channel\n# 3 counts [ct]\n",
@@ -81,7 +81,7 @@ TEST(Doubts, ATitleThatHasAWordForEachColumn) {
   }
 }
 
-TEST(Doubts, AWordInAColumnThatIsNotUsed) {
+TEST(Ambiguities, AWordInAColumnThatIsNotUsed) {
   for (const char* text :
        {"t x site n\n1.5 79.5 k \\nodata\n2.5 54.25 j 0.17\n3.5 74.5 j 0.15\n",
         "n,x\nfew,79.5\n5,54.25\n6,74.5\n", "# t n x\n1 lost 79.5\n2 5 54.25\n3 6 74.5\n"}) {
@@ -92,7 +92,7 @@ TEST(Doubts, AWordInAColumnThatIsNotUsed) {
                  "--header 2", {.header = 2});
 }
 
-TEST(Doubts, ASecondHeaderInAComment) {
+TEST(Ambiguities, ASecondHeaderInAComment) {
   for (const char* text :
        {"# a w\n1 10\n2 20\n# w a\n11 1\n", "# a,w\n1,10\n2,20\n# a,z\n3,30\n",
         "a,w\n1,10\n2,20\n#W,A\n11,1\n", "# a w\n1.5,10\n2.5,20\n# w b\n11,1\n"}) {
@@ -101,7 +101,7 @@ TEST(Doubts, ASecondHeaderInAComment) {
   expect_read("# a w\n1 10\n# a w\n2 20\n# second run\n3 30\n# b w\n4 40\n", "w", {10, 20, 30, 40});
 }
 
-TEST(Doubts, ASpreadsheetsErrorsStartNoComment) {
+TEST(Ambiguities, ASpreadsheetsErrorsStartNoComment) {
   for (const std::string cell : {"####", "###########", "#VALEUR!", "#\u00a1DIV/0!", "#N/D"}) {
     const std::string text = "w,x\n10,79.5\n" + cell + ",54.25\n35,74.5\n";
     expect_settled(text, "w", "--drop-gaps", {.drop_gaps = true}, {10, 35});
@@ -113,14 +113,14 @@ TEST(Doubts, ASpreadsheetsErrorsStartNoComment) {
   expect_read("w,x\n1,79.5\n####,,\n####\n2,54.25\n3,74.5\n", "x");
 }
 
-TEST(Doubts, ARangeIsNoNumber) {
+TEST(Ambiguities, ARangeIsNoNumber) {
   EXPECT_THAT(error_of("n,w\n7,99.5-100\n9,100.5-110\n", {"w"}), HasSubstr("is not a number"));
   EXPECT_THAT(error_of("w\n80\n2.5-100\n70.5\n", {"w"}), HasSubstr("could be a range"));
   expect_read("t w\n1 0.25E-99\n2 0.25-100\n", "w", {0.25e-99, 0.25e-100});
   expect_read("w\n0.500000\n0.250000-100\n", "w", {0.5, 0.25e-100});
 }
 
-TEST(Doubts, Totals) {
+TEST(Ambiguities, Totals) {
   const std::string rows = "site,x\nA,79.5\nB,54.25\nC,74.5\n";
   for (const char* label :
        {"Total", "TOTAL:", "Grand total", "Sum", "Total (all)", "Mean", "\"Summe\""}) {
@@ -142,7 +142,7 @@ TEST(Doubts, Totals) {
   expect_read("x\n1\n2\n3\n6\n", "x", {1, 2, 3, 6});
 }
 
-TEST(Doubts, TotalsOfRoundedCellsAndBesideNumericLabels) {
+TEST(Ambiguities, TotalsOfRoundedCellsAndBesideNumericLabels) {
   const Values five{12.3, 15.1, 11.8, 14.4, 13};
   const std::string rows = "2019,12.3\n2020,15.1\n2021,11.8\n2022,14.4\n2023,13.0\n";
   for (const char* last : {",66.7", ",13.3", "EU-27,66.7", "2019-23,67"}) {
@@ -156,7 +156,7 @@ TEST(Doubts, TotalsOfRoundedCellsAndBesideNumericLabels) {
   expect_read("year,x\n2019,79.5\n,54.25\n,74.5\n", "x");
 }
 
-TEST(Doubts, StatisticsUnderTheRows) {
+TEST(Ambiguities, StatisticsUnderTheRows) {
   const std::string rows = "site,x\nA,79.5\nB,54.25\nC,74.5\n";
   expect_settled(rows + "Average,69.4\nStdev,13.4\nMedian,74.5\nMin,54.25\nMax,79.5\nN,3\n", "x",
                  "--lines :4", {.last_line = 4});
@@ -166,7 +166,7 @@ TEST(Doubts, StatisticsUnderTheRows) {
               {1, 2, 3, 4, 5, 6});
 }
 
-TEST(Doubts, LabelsThatStartLikeComments) {
+TEST(Ambiguities, LabelsThatStartLikeComments) {
   for (const char* text :
        {"s,x\nA1,79.5\n#2,54.25\nA3,74.5\n", "s,x\n#1,79.5\nA2,54.25\nA3,74.5\n",
         "s x\nA1 79.5\nA2 54.25\n#3b 74.5\n", "s;x\nred;79,5\n#ff0000;54,25\ntan;74,5\n",
@@ -176,7 +176,7 @@ TEST(Doubts, LabelsThatStartLikeComments) {
   expect_read("s,x\nA1,79.5\n#2,1\nA3,54.25\nA4,74.5\n", "x", three, {.comment = "#"});
 }
 
-TEST(Doubts, ARowCanBeCommentedOut) {
+TEST(Ambiguities, ARowCanBeCommentedOut) {
   for (const char* text :
        {"s,x\nA1,79.5\n#A2,1\n# 2,1\nA3,54.25\nA4,74.5\n", "s,x\n1,79.5\n#2,1\n3,54.25\n4,74.5\n",
         "d,x\n2020-01-01,79.5\n#2020-01-02,1\n2020-01-03,54.25\n2020-01-04,74.5\n",
@@ -186,7 +186,7 @@ TEST(Doubts, ARowCanBeCommentedOut) {
   }
 }
 
-TEST(Doubts, DittoMarksLoseNoRows) {
+TEST(Ambiguities, DittoMarksLoseNoRows) {
   for (const char* text :
        {"p,x\nbolt,79.5\n\",54.25\n\",74.5\n", "x,p\n79.5,bolt\n54.25,\"\n74.5,\"\n",
         "p x\nbolt 79.5\n \" 54.25\n \" 74.5\n", "p;x\r\nbolt;79,5\r\n\";54,25\r\n\"a b\";74,5\r\n",
@@ -199,7 +199,7 @@ TEST(Doubts, DittoMarksLoseNoRows) {
   expect_read("x,note\n79.5,\"one\ntwo, three\"\n54.25,\"\nfour\"\n74.5,\n", "x");
 }
 
-TEST(Doubts, ThousandsBesideWholeNumbers) {
+TEST(Ambiguities, ThousandsBesideWholeNumbers) {
   for (const char* text : {"x\n800\n2.500\n", "n,x\na,800\nb,2.500\n", "x\ty\n800\t0.5\n2.500\t1\n",
                            "x;y\n800;1\n2.500,0;1\n"}) {
     expect_settled(text, "x", "--decimal comma", {.decimal = ','}, {800, 2500});
@@ -216,12 +216,12 @@ TEST(Doubts, ThousandsBesideWholeNumbers) {
   EXPECT_THAT(error_of(late + "7\n", {"x"}), HasSubstr("ambiguous"));
 }
 
-TEST(Doubts, ACommaThatMaySeparate) {
+TEST(Ambiguities, ACommaThatMaySeparate) {
   expect_settled("1,5\n2,25\n", "1", "--decimal comma", {.decimal = ','}, {1.5, 2.25});
   expect_settled("1,5\n2,25\n", "1", "--separator comma", {.separator = Separator::comma}, {1, 2});
 }
 
-TEST(Doubts, AdviceNamesTheTablesOwnOptions) {
+TEST(Ambiguities, AdviceNamesTheTablesOwnOptions) {
   EXPECT_THAT(error_of("0 1\n5 6\n", {"1"}, {.prefix = "--states-"}),
               HasSubstr("--states-header 1"));
 }

@@ -17,11 +17,11 @@ struct ModelFailure : Error {
 };
 
 /// Traces a model's exceptions to their states, and knows whether it may be given batches.
-class Guard {
+class BatchGuard {
  public:
   /// `describe` gives a text such as "state 100 (mu=70)".
-  Guard(OnError on_error, std::function<std::string(std::int64_t)> describe,
-        std::function<void(std::string)> log)
+  BatchGuard(OnError on_error, std::function<std::string(std::int64_t)> describe,
+             std::function<void(std::string)> log)
       : on_error_(on_error), describe_(std::move(describe)), log_(std::move(log)) {}
 
   /// Calls `compute` for the range. If that throws, it calls it for halves, down to single states.

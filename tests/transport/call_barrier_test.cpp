@@ -1,4 +1,4 @@
-#include "aggregator/control/roll_call.hpp"
+#include "aggregator/control/call_barrier.hpp"
 
 #include <gmock/gmock.h>
 
@@ -11,14 +11,14 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-TEST(RollCall, IsCompleteExactlyWhenEveryLivingWorkerHasCalled) {
+TEST(CallBarrier, IsCompleteExactlyWhenEveryLivingWorkerHasCalled) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
     std::vector<int> ranks(2 + random() % 8);
     std::iota(ranks.begin(), ranks.end(), 1);
     std::vector<int> living(ranks.size());
     std::iota(living.begin(), living.end(), 0);
-    RollCall calls(ranks);
+    CallBarrier calls(ranks);
     for (int round = 0; round < 4; ++round) {
       std::vector<int> awaited = living;
       while (!awaited.empty()) {
@@ -45,11 +45,11 @@ TEST(RollCall, IsCompleteExactlyWhenEveryLivingWorkerHasCalled) {
   }
 }
 
-TEST(RollCall, NamesRanksThatDisagree) {
+TEST(CallBarrier, NamesRanksThatDisagree) {
   const std::vector ranks{4, 5, 6};
-  const auto after_a_sync = [&](const RollCall::Call& call) {
+  const auto after_a_sync = [&](const CallBarrier::Call& call) {
     return [&ranks, call] {
-      RollCall calls(ranks);
+      CallBarrier calls(ranks);
       calls.add(2, protocol::Sync{});  // A rank of width 0 has no position.
       calls.add(0, protocol::Sync{{10, 10, 77}});
       calls.add(1, call);

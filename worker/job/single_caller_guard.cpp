@@ -1,4 +1,4 @@
-#include "worker/job/turnstile.hpp"
+#include "worker/job/single_caller_guard.hpp"
 
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
@@ -29,16 +29,16 @@ namespace {
 
 }  // namespace
 
-void Turnstile::enter_shared() {
+void SingleCallerGuard::enter_shared() {
   void* holder = nullptr;
   if (!holder_.compare_exchange_strong(holder, this_thread()) && holder != this_thread()) {
     refuse_second_thread();
   }
   ++depth_;
   if (shared_.exchange(true)) return;
-  // After a barrier on every core, the home thread has either seen the flag or shown its mark.
+  // After a barrier on every core, the owner either sees shared_, or its depth is visible here.
   if (syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0) != 0) sleep_for(0.01);
-  if (home_depth_.load(std::memory_order_acquire) != 0) refuse_second_thread();
+  if (owner_depth_.load(std::memory_order_acquire) != 0) refuse_second_thread();
 }
 
 }  // namespace prodstream::detail

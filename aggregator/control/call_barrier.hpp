@@ -11,7 +11,7 @@ namespace prodstream::detail {
 
 /// Collects the request that every living worker has to make before any is answered. A plain state
 /// machine. Workers are numbered from 0, in rank order.
-class RollCall {
+class CallBarrier {
  public:
   using Call = std::variant<protocol::Begin, protocol::Open, protocol::Sync, protocol::Close,
                             protocol::Finish>;
@@ -19,7 +19,7 @@ class RollCall {
   static constexpr double patience_seconds = 5;
 
   /// `ranks` are the workers', and outlive this.
-  explicit RollCall(std::span<const int> ranks);
+  explicit CallBarrier(std::span<const int> ranks);
 
   /// Throws an Error if another worker has made another kind of call, or made it at another place
   /// in the stream.

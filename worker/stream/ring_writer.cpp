@@ -1,4 +1,4 @@
-#include "worker/stream/conveyor.hpp"
+#include "worker/stream/ring_writer.hpp"
 
 #include "common/clock.hpp"
 #include "common/transport/frame.hpp"
@@ -20,7 +20,7 @@ NodeMerge join_group(Link& link, const protocol::Opened& opened) {
 
 }  // namespace
 
-Conveyor::Conveyor(Link& link, const protocol::Opened& opened, std::int64_t states)
+RingWriter::RingWriter(Link& link, const protocol::Opened& opened, std::int64_t states)
     : link_(link),
       route_(opened.route),
       awaits_frames_(link.hosts() && opened.any_frames),
@@ -34,7 +34,7 @@ Conveyor::Conveyor(Link& link, const protocol::Opened& opened, std::int64_t stat
   }
 }
 
-void Conveyor::enter_step() {
+void RingWriter::enter_step() {
   const std::int64_t end = room_end_ + route_.step;
   const std::int64_t needed = end - route_.ring_states;
   // This step's extras take the places of earlier ones, which matters only if there were any.
@@ -68,7 +68,7 @@ void Conveyor::enter_step() {
   room_end_ = end;
 }
 
-void Conveyor::leave_step() {
+void RingWriter::leave_step() {
   if (route_.extra_states < route_.ring_states &&
       has_extras(ring(), {room_end_ - route_.step, room_end_}))
     extras_end_ = room_end_;
@@ -82,7 +82,7 @@ void Conveyor::leave_step() {
 }
 
 /// Whoever merged last still has the ring's next lines, and a store would have to wait for them.
-void Conveyor::prefetch(std::int64_t state) {
+void RingWriter::prefetch(std::int64_t state) {
   constexpr std::int64_t states_ahead = 64;
   constexpr std::int64_t states_a_line = 64 / (partial_width * sizeof(double));
   if (merge_.alone()) return;
@@ -96,20 +96,20 @@ void Conveyor::prefetch(std::int64_t state) {
   prefetched_ = range.end;
 }
 
-bool Conveyor::drain() {
+bool RingWriter::drain() {
   bool any = false;
   while (merge_.relay(*outlet_, Take::whatever_is_ready)) any = true;
   if (!any) report_laggards();
   return any;
 }
 
-void Conveyor::drain_if_old() {
+void RingWriter::drain_if_old() {
   if (static_cast<double>(microseconds() - merge_.control().claimed_at) > flush_seconds * 1e6) {
     drain();
   }
 }
 
-void Conveyor::keep_moving(double time) {
+void RingWriter::keep_moving(double time) {
   const bool urgent = awaits_frames_ || link_.sends_in_flight() > 0;
   // The others look only to learn of a failure.
   const double interval = urgent ? 100e-6 : link_.hosts() ? 5e-3 : 0.1;
@@ -119,7 +119,7 @@ void Conveyor::keep_moving(double time) {
 }
 
 /// The aggregator cannot see into another node's rings, so once a second it is told.
-void Conveyor::report_laggards() {
+void RingWriter::report_laggards() {
   constexpr std::int64_t second = 1'000'000;
   if (merge_.alone() || route_.window_id != Memory::unshared) return;
   MergeControl& group = merge_.control();

@@ -1,23 +1,23 @@
-#include "common/mpi/switchboard.hpp"
+#include "common/mpi/worker_channels.hpp"
 
 namespace prodstream::detail {
 
-Switchboard::Switchboard(const Roster& roster)
+WorkerChannels::WorkerChannels(const Roster& roster)
     : roster_(roster),
       inbox_(roster.requests(), MPI_ANY_SOURCE),
       outbox_(roster.replies()),
       dead_(roster.workers().size()) {}
 
-void Switchboard::reply(int worker, const protocol::Reply& reply) {
+void WorkerChannels::reply(int worker, const protocol::Reply& reply) {
   queued_.emplace_back(worker, protocol::encode(reply, outbox_.blank()));
 }
 
-void Switchboard::reply_to_all(const protocol::Reply& reply) {
+void WorkerChannels::reply_to_all(const protocol::Reply& reply) {
   const Bytes message = protocol::encode(reply);
   for (int worker = 0; worker < std::ssize(dead_); ++worker) queued_.emplace_back(worker, message);
 }
 
-bool Switchboard::receive(const Handler& handle) {
+bool WorkerChannels::receive(const Handler& handle) {
   if (std::exchange(replaying_, false)) {
     for (const auto& [worker, message] : std::exchange(held_, {})) {
       handle(worker, protocol::decode_request(message), message);
@@ -29,7 +29,7 @@ bool Switchboard::receive(const Handler& handle) {
   });
 }
 
-void Switchboard::send() {
+void WorkerChannels::send() {
   for (auto& [worker, message] : queued_) {
     if (!dead_[worker]) outbox_.send(roster_.workers()[worker], std::move(message));
   }
@@ -37,7 +37,7 @@ void Switchboard::send() {
   outbox_.poll();
 }
 
-std::vector<int> Switchboard::deaths() {
+std::vector<int> WorkerChannels::deaths() {
   std::vector<int> workers = inbox_.deaths();
   for (int& worker : workers) {
     worker = roster_.worker_of(worker);

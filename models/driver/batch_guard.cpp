@@ -1,10 +1,10 @@
-#include "models/driver/guard.hpp"
+#include "models/driver/batch_guard.hpp"
 
 #include "common/fail.hpp"
 
 namespace prodstream::detail {
 
-std::optional<std::string> Guard::attempt(const std::function<void()>& call) {
+std::optional<std::string> BatchGuard::attempt(const std::function<void()>& call) {
   try {
     call();
     return std::nullopt;
@@ -19,8 +19,8 @@ std::optional<std::string> Guard::attempt(const std::function<void()>& call) {
   }
 }
 
-void Guard::run(Range range, const std::function<void(Range)>& compute,
-                const std::function<void(std::int64_t)>& give_nan) {
+void BatchGuard::run(Range range, const std::function<void(Range)>& compute,
+                     const std::function<void(std::int64_t)>& give_nan) {
   if (range.states() > 1 && goes_state_by_state()) {
     for (std::int64_t state = range.first; state < range.end; ++state)
       run({state, state + 1}, compute, give_nan);

@@ -9,11 +9,11 @@
 
 namespace prodstream::detail {
 
-/// All of the aggregator's messages. Replies only queue, so that a hosted aggregator's own thread
+/// The aggregator's inbox and outbox. Replies only queue, so that a hosted aggregator's own thread
 /// can make them. Workers are numbered from 0, in rank order.
-class Switchboard {
+class WorkerChannels {
  public:
-  explicit Switchboard(const Roster& roster);
+  explicit WorkerChannels(const Roster& roster);
 
   void reply(int worker, Bytes message) { queued_.emplace_back(worker, std::move(message)); }
   void reply(int worker, const protocol::Reply& reply);

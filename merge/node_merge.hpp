@@ -5,7 +5,7 @@
 
 #include "common/limits.hpp"
 #include "common/protocol.hpp"
-#include "worker/merge/outlet.hpp"
+#include "merge/outlet.hpp"
 
 namespace prodstream::detail {
 

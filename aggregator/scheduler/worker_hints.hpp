@@ -5,8 +5,9 @@
 namespace prodstream::detail {
 
 /// What a worker says of itself, before its speed is measured.
-struct Habits {
-  std::int64_t first_piece = 1;  ///< In states. With 0 it stands aside, as a reserve.
+struct WorkerHints {
+  /// In states. 0 makes it a reserve, which waits until others fail.
+  std::int64_t first_piece = 1;
   bool uses_gpu = false;
 };
 

@@ -2,20 +2,20 @@
 
 #include <memory>
 
+#include "merge/node_merge.hpp"
 #include "worker/job/link.hpp"
-#include "worker/merge/node_merge.hpp"
 
 namespace prodstream::detail {
 
-/// Carries one worker's states from its ring towards the aggregator. It decides when this worker
+/// Gives one worker room in its ring, and publishes what it wrote. It decides when this worker
 /// merges for its group, and does all the waiting that a push can do.
 ///
 /// The rule against deadlock is that push(s) never needs a later call by a rank that has pushed s.
 /// So a worker waits only as it enters a step, and then only for the steps before it, which the
 /// others published when they pushed their last states.
-class Conveyor {
+class RingWriter {
  public:
-  Conveyor(Link& link, const protocol::Opened& opened, std::int64_t states);
+  RingWriter(Link& link, const protocol::Opened& opened, std::int64_t states);
 
   [[nodiscard]] const Ring& ring() const { return merge_.own_ring(); }
 
