@@ -8,18 +8,19 @@ target_link_libraries(prodstream_grid PUBLIC prodstream_common prodstream_table
 target_sources(
   prodstream
   PRIVATE driver/arrays.cpp
-          driver/audit.cpp
+          driver/audited_computer.cpp
           driver/batch_audit.cpp
+          driver/batch_guard.cpp
           driver/column_choice.cpp
           driver/command_line.cpp
           driver/evaluator.cpp
           driver/evaluator_findings.cpp
-          driver/batch_guard.cpp
+          driver/filling_evaluator.cpp
           driver/model.cpp
           driver/model_job.cpp
           driver/model_data.cpp
-          driver/piece_sender.cpp driver/piece_worker.cpp
-          driver/row_filler.cpp
+          driver/piece_sender.cpp
+          driver/piece_worker.cpp
           driver/run_model.cpp
           driver/shared_table.cpp
           driver/state_space.cpp

@@ -11,7 +11,7 @@ namespace prodstream::detail {
 
 /// The aggregator's half of the audit, which keeps one stream from mixing two computations.
 /// prodstream cannot see a program's inputs or code, so a few states must come out the same on each
-/// worker, and as they are stored. models/driver/audit.hpp is the half on a model's workers.
+/// worker, and as they are stored. AuditedComputer is the half on a model's workers.
 ///
 /// compare() runs on the storing thread, and all else on the event loop. `store` may be null.
 class Auditor {

@@ -5,31 +5,10 @@
 #include "bindings/c/boundary.hpp"
 #include "models/formula/cpu/state_values.hpp"
 #include "models/formula/graph/recording.hpp"
-#include "models/formula/scan/formula_model.hpp"
 
 namespace prodstream::detail::python {
 
 using namespace formula;
-
-std::unique_ptr<Model> formula_model(Model& function, const RecordedFormula& recorded) {
-  const auto record = [&](const std::vector<std::string>& columns) {
-    std::vector<std::string> parameters = function.parameters(columns);
-    FormulaModel::Recorded whole{recorded.formula, std::move(parameters), recorded.output_names};
-    whole.formula.parameters = static_cast<int>(whole.parameters.size());
-    return whole;
-  };
-  const auto poll = [&] {
-    if (recorded.may_go_on() == 0) fail("the scan was interrupted");
-  };
-  return std::make_unique<FormulaModel>(
-      FormulaModel::Source{.name = function.name(),
-                           .reads = function.columns(),
-                           .column_names = function.column_names(),
-                           .options = function.options(),
-                           .compiler_folders = recorded.compiler_folders,
-                           .poll = poll,
-                           .record = record});
-}
 
 extern "C" {
 

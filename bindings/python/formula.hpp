@@ -1,9 +1,6 @@
 #pragma once
 
-#include <memory>
-
 #include "models/formula/graph/formula.hpp"
-#include "prodstream/model.hpp"
 
 namespace prodstream::detail::python {
 
@@ -15,8 +12,5 @@ struct RecordedFormula {
   /// Lets Python run its signal handlers. It gives 0 if one has raised an exception.
   int (*may_go_on)();
 };
-
-/// `function` describes the model, and records into `recorded` when it is asked for its parameters.
-std::unique_ptr<Model> formula_model(Model& function, const RecordedFormula& recorded);
 
 }  // namespace prodstream::detail::python

@@ -1,4 +1,4 @@
-// A Model whose members are Python's callbacks. prodstream/_model/structs.py declares the same
+// A model whose members are Python's callbacks. prodstream/_model/structs.py declares the same
 // structs; they are no part of the C interface.
 
 #include <algorithm>
@@ -7,8 +7,10 @@
 #include "bindings/python/formula.hpp"
 #include "bindings/python/layout.hpp"
 #include "common/mpi/handles.hpp"
-#include "models/driver/lending_model.hpp"
+#include "models/driver/audited_computer.hpp"
+#include "models/driver/lending_evaluator.hpp"
 #include "models/driver/run_model.hpp"
+#include "models/formula/scan/formula_description.hpp"
 
 namespace prodstream::detail::python {
 
@@ -89,9 +91,22 @@ namespace {
 
 using Owner = std::shared_ptr<const void>;
 
-class FunctionModel : public LendingModel {
+const Reply& ask(const Call& call, auto callback, auto... arguments) {
+  Reply& reply = *call.reply;
+  reply.status = Reply::interrupted;
+  reply.on_device = nullptr;
+  reply.priors = nullptr;
+  reply.powers = nullptr;
+  callback(arguments...);
+  if (reply.status == Reply::done) return reply;
+  if (reply.status == Reply::raised) throw Error(reply.cause);
+  throw ModelFailure(
+      reply.status == Reply::misused ? reply.cause : "the model's Python function was interrupted");
+}
+
+class FunctionDescription final : public ModelDescription {
  public:
-  explicit FunctionModel(const Call& call) : call_(call), sources_(call.outputs.count) {}
+  explicit FunctionDescription(const Call& call) : call_(call) {}
 
   [[nodiscard]] std::string name() const override { return call_.name; }
   [[nodiscard]] Op op() const override { return op_of(*call_.outputs.begin()); }
@@ -121,18 +136,30 @@ class FunctionModel : public LendingModel {
       const std::vector<std::string>& columns) const override {
     std::vector<const char*> names(columns.size());
     std::ranges::transform(columns, names.begin(), [](const auto& name) { return name.c_str(); });
-    const Reply& reply = ask(call_.parameters, names.data(), std::ssize(names));
+    const Reply& reply = ask(call_, call_.parameters, names.data(), std::ssize(names));
     return {reply.names.begin(), reply.names.end()};
   }
 
-  void load(const Shard& shard) override {
-    std::vector<const double*> columns(shard.columns.size());
-    std::ranges::transform(shard.columns, columns.begin(), [](auto span) { return span.data(); });
-    ask(call_.load, columns.data(), shard.first_row, shard.rows, new Owner(shard.owner));
+ private:
+  static Op op_of(const NamedOp& output) { return c::enumerator(output.op, Op::sum, "op"); }
+
+  const Call& call_;
+};
+
+class FunctionEvaluator final : public LendingEvaluator {
+ public:
+  FunctionEvaluator(const Call& call, const ModelDescription& model, const ScanContext& scan)
+      : LendingEvaluator(model, scan), call_(call), sources_(call.outputs.count) {}
+
+ private:
+  void load_model() override {
+    std::vector<const double*> columns(shard_.columns.size());
+    std::ranges::transform(shard_.columns, columns.begin(), [](auto span) { return span.data(); });
+    ask(call_, call_.load, columns.data(), shard_.first_row, shard_.rows, new Owner(shard_.owner));
   }
 
   Factors lend(std::int64_t states, const double* parameters, bool with_priors) override {
-    const Reply& reply = ask(call_.fill, states, parameters, static_cast<int>(with_priors));
+    const Reply& reply = ask(call_, call_.fill, states, parameters, static_cast<int>(with_priors));
     for (std::size_t i = 0; i < sources_.size(); ++i) {
       const std::int64_t width = reply.parts[2 * i + 1];
       sources_[i] = {std::bit_cast<const double*>(reply.parts[2 * i]), nullptr, width,
@@ -142,26 +169,42 @@ class FunctionModel : public LendingModel {
             c::optional_array(reply.on_device, std::ssize(sources_))};
   }
 
- private:
-  static Op op_of(const NamedOp& output) { return c::enumerator(output.op, Op::sum, "op"); }
-
-  const Reply& ask(auto callback, auto... arguments) const {
-    Reply& reply = *call_.reply;
-    reply.status = Reply::interrupted;
-    reply.on_device = nullptr;
-    reply.priors = nullptr;
-    reply.powers = nullptr;
-    callback(arguments...);
-    if (reply.status == Reply::done) return reply;
-    if (reply.status == Reply::raised) throw Error(reply.cause);
-    throw ModelFailure(reply.status == Reply::misused
-                           ? reply.cause
-                           : "the model's Python function was interrupted");
-  }
-
   const Call& call_;
   std::vector<Source> sources_;
 };
+
+std::optional<protocol::Closed> run_function(const Call& call, const ModelRequest& request) {
+  FunctionDescription function(call);
+  const auto make_computer = [&](const ScanContext& scan) {
+    return std::make_unique<AuditedComputer>(
+        std::make_unique<FunctionEvaluator>(call, function, scan), scan);
+  };
+  return run_command({function, make_computer}, request);
+}
+
+/// Python records the formula when it is asked for its parameters.
+std::optional<protocol::Closed> run_formula(const Call& call, const ModelRequest& request) {
+  FunctionDescription function(call);
+  const RecordedFormula& recorded = *call.formula;
+  const auto record = [&](const std::vector<std::string>& columns) {
+    std::vector<std::string> parameters = function.parameters(columns);
+    formula::FormulaDescription::Recorded whole{recorded.formula, std::move(parameters),
+                                                recorded.output_names};
+    whole.formula.parameters = static_cast<int>(whole.parameters.size());
+    return whole;
+  };
+  const auto poll = [&] {
+    if (recorded.may_go_on() == 0) fail("the scan was interrupted");
+  };
+  formula::FormulaDescription description({.name = function.name(),
+                                           .reads = function.columns(),
+                                           .column_names = function.column_names(),
+                                           .options = function.options(),
+                                           .compiler_folders = recorded.compiler_folders,
+                                           .poll = poll,
+                                           .record = record});
+  return run_command(description.scanned(), request);
+}
 
 std::vector<Array> arrays_of(List<NamedBytes> given) {
   std::vector<Array> arrays;
@@ -177,10 +220,6 @@ extern "C" {
 /// `stored` says where the scan is, until this thread's next call. It is empty after --help.
 PRODSTREAM_API prodstream_status prodstream_python_run_model(const Call* call, Stored* stored) {
   return c::guarded([&] {
-    FunctionModel function(*call);
-    const auto formula =
-        call->formula != nullptr ? formula_model(function, *call->formula) : nullptr;
-    Model& model = formula ? *formula : function;
     const ModelCommand given{.data_arrays = arrays_of(call->data),
                              .state_arrays = arrays_of(call->states),
                              .stream = call->stream};
@@ -189,7 +228,8 @@ PRODSTREAM_API prodstream_status prodstream_python_run_model(const Call* call, S
                     : call->ranks == Call::world ? MPI_COMM_WORLD
                                                  : MPI_COMM_NULL;
     thread_local protocol::Closed closed;
-    closed = run_command(model, {comm, {call->words.begin(), call->words.end()}, given, options})
+    const ModelRequest request{comm, {call->words.begin(), call->words.end()}, given, options};
+    closed = (call->formula != nullptr ? run_formula : run_function)(*call, request)
                  .value_or(protocol::Closed());
     *stored = {closed.output.c_str(), closed.name.c_str(), closed.summary.states,
                closed.summary.best_state, closed.summary.best.log_abs};

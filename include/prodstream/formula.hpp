@@ -35,13 +35,13 @@ using symbolic::integral;
 template <class UserModel>
   requires detail::formula::FormulaStruct<UserModel>
 int run_model(int argc, const char* const* argv) {
-  return run_model(*detail::formula::Members<UserModel>::model(), argc, argv);
+  return run_formula(detail::formula::Members<UserModel>::definition(), argc, argv);
 }
 
 /// Runs a formula on the program's own arrays, as run_model does for a Model.
 template <detail::formula::FormulaStruct Formula>
 void run_model(const ModelInputs& inputs, const JobOptions& options = {}) {
-  run_model(*detail::formula::Members<Formula>::model(), inputs, options);
+  run_formula(detail::formula::Members<Formula>::definition(), inputs, options);
 }
 
 template <detail::formula::FormulaStruct Formula>
@@ -54,7 +54,7 @@ void run_model(const Formula& /*formula*/, const ModelInputs& inputs,
 template <detail::formula::FormulaStruct Formula, class Communicator>
 void run_model(Communicator comm, const Formula& /*formula*/, const ModelInputs& inputs,
                const JobOptions& options = {}) {
-  run_model(comm, *detail::formula::Members<Formula>::model(), inputs, options);
+  run_formula(comm, detail::formula::Members<Formula>::definition(), inputs, options);
 }
 
 }  // namespace prodstream

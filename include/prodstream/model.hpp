@@ -61,30 +61,41 @@ struct ModelOption {
   bool affects_results = true;  ///< If so, all workers, and a resume, must agree on it.
 };
 
-/// A computation whose states the aggregator hands out. Any worker may be given any state, twice
-/// even, so a state's factors must not depend on which states came before. An exception from any
-/// member ends the job with its message; see also --on-error.
-class PRODSTREAM_API Model {
+/// What a scan knows of any model, be it a Model, a formula or a Python function: its names, its
+/// data and the shape of its results. All but name(), columns() and options() are asked after the
+/// options have been read.
+class PRODSTREAM_API ModelDescription {
  public:
-  virtual ~Model() = default;
+  virtual ~ModelDescription() = default;
 
   /// Stored with the results; a resume must match it.
   [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::vector<ModelOption> options() { return {}; }
+
+  // The states.
 
   /// The parameters' names, given the names of the columns that are read.
   [[nodiscard]] virtual std::vector<std::string> parameters(
       const std::vector<std::string>& columns) const = 0;
+  /// For a model without parameters: the number of states.
+  [[nodiscard]] virtual std::int64_t states() const { return 1; }
 
-  /// Fills one row. Override this or fill_batch(). A factor that is not written is NaN.
-  virtual void fill(const Shard& shard, const Row& row);
-  virtual void fill_batch(const Shard& shard, const Batch& batch);
+  // The data.
 
-  /// Whether fill always writes its whole row. Rows are then not set to NaN first, which saves a
-  /// tenth of a nanosecond a factor.
-  [[nodiscard]] virtual bool writes_every_factor() const { return false; }
+  [[nodiscard]] virtual Columns columns() const { return Columns::one; }
+  /// The columns that it reads, if it knows their names. --columns may put others in their places.
+  [[nodiscard]] virtual std::vector<std::string> column_names() const { return {}; }
+  /// Why a value may not stand in --column, or null if it may.
+  [[nodiscard]] virtual const char* objection(double /*value*/) const { return nullptr; }
+  /// How many doubles it keeps for each data row, as in Model::load(). --memory leaves them room.
+  [[nodiscard]] virtual int derived_columns() const { return 1; }
+  /// Whether each factor depends on its own data row alone. Only then, or with --shards, is the
+  /// data split into shards. Otherwise the one shard is the whole data.
+  [[nodiscard]] virtual bool splittable() const { return false; }
+  /// For a model without data: the factors of one shard.
+  [[nodiscard]] virtual std::int64_t width() const { return 1; }
 
-  /// One more factor for each state, however many shards there are. By default it changes nothing.
-  [[nodiscard]] virtual double prior(std::span<const double> parameters) const;
+  // The results.
 
   [[nodiscard]] virtual Op op() const { return Op::product; }
   /// The results that a state has, with their widths for a shard of `rows`. A row is then their
@@ -93,34 +104,34 @@ class PRODSTREAM_API Model {
   [[nodiscard]] virtual std::vector<Output> outputs(std::int64_t rows) const {
     return {{"", rows}};
   }
-  [[nodiscard]] virtual Columns columns() const { return Columns::one; }
-  /// The columns that it reads, if it knows their names. --columns may put others in their places.
-  [[nodiscard]] virtual std::vector<std::string> column_names() const { return {}; }
-  [[nodiscard]] virtual std::vector<ModelOption> options() { return {}; }
-
-  /// Why a value may not stand in --column, or null if it may.
-  [[nodiscard]] virtual const char* objection(double /*value*/) const { return nullptr; }
-
-  /// Called before the rows of another shard are asked for.
-  virtual void load(const Shard& /*shard*/) {}
-  /// How many doubles a data row load() keeps. --memory leaves room for them.
-  [[nodiscard]] virtual int derived_columns() const { return 1; }
-
   /// Whether the factors differ from call to call. No state is then computed again and compared.
   [[nodiscard]] virtual bool random() const { return false; }
+};
 
-  /// Whether each factor depends on its own data row alone. Only then, or with --shards, is the
-  /// data split into shards. Otherwise the one shard is the whole data.
-  [[nodiscard]] virtual bool splittable() const { return takes_slices(); }
+/// A computation whose states the aggregator hands out. It needs name(), parameters(), and fill()
+/// or fill_batch(). Any worker may be given any state, twice even, so a state's factors must not
+/// depend on which states came before. An exception from any member ends the job with its message;
+/// see also --on-error.
+class PRODSTREAM_API Model : public ModelDescription {
+ public:
+  /// Called before the rows of another shard are asked for.
+  virtual void load(const Shard& /*shard*/) {}
+
+  /// Fills one row. Override this or fill_batch(). A factor that is not written is NaN.
+  virtual void fill(const Shard& shard, const Row& row);
+  virtual void fill_batch(const Shard& shard, const Batch& batch);
+
+  /// One more factor for each state, however many shards there are. By default it changes nothing.
+  [[nodiscard]] virtual double prior(std::span<const double> parameters) const;
+
+  /// Whether fill always writes its whole row. Rows are then not set to NaN first, which saves a
+  /// tenth of a nanosecond a factor.
+  [[nodiscard]] virtual bool writes_every_factor() const { return false; }
 
   /// Whether fill may be given a slice of the loaded shard, as a Shard of its own. Many states can
   /// then share each slice while it is in cache, which pays where a row has many columns.
   [[nodiscard]] virtual bool takes_slices() const { return false; }
-
-  /// For a model without data: the factors of one shard.
-  [[nodiscard]] virtual std::int64_t width() const { return 1; }
-  /// For a model without parameters: the number of states.
-  [[nodiscard]] virtual std::int64_t states() const { return 1; }
+  [[nodiscard]] bool splittable() const override { return takes_slices(); }
 };
 
 /// An array of the program's own. It must not change or end before run_model returns.

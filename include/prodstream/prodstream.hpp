@@ -104,4 +104,11 @@ class PRODSTREAM_API Job {
 PRODSTREAM_API void run_model(MPI_Comm comm, Model& model, const ModelInputs& inputs,
                               const JobOptions& options = {});
 
+namespace detail::formula {
+struct Definition;
+/// The same for the run_model of formula.hpp, which does not include MPI.
+PRODSTREAM_API void run_formula(MPI_Comm comm, const Definition& definition,
+                                const ModelInputs& inputs, const JobOptions& options);
+}  // namespace detail::formula
+
 }  // namespace prodstream

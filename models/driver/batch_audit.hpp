@@ -13,8 +13,7 @@ class BatchAudit {
   /// The factors of a `random` model are not compared.
   BatchAudit(Evaluator& evaluator, const StreamInfo& info, bool random, int workers);
 
-  /// Computes the first states of `rest`, which is what is left of a piece, and returns how many.
-  /// `time` is now(), before and after, since a look at the clock shows in a cheap model's speed.
+  /// As Computer::compute(). `rest` is what is left of a piece.
   std::int64_t compute(Range rest, const Ring& to, double& time);
   /// A finding of one of those states, if that cost next to nothing.
   [[nodiscard]] const std::optional<Finding>& seen() const { return seen_; }

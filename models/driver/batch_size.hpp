@@ -12,7 +12,7 @@ namespace prodstream::detail {
 /// small ones stay in cache. The best size depends on the machine, so the first calls try a few.
 class BatchSize {
  public:
-  explicit BatchSize(std::int64_t rows = 1) : rows_(std::max<std::int64_t>(rows, 1)) {}
+  explicit BatchSize(std::int64_t rows) : rows_(std::max<std::int64_t>(rows, 1)) {}
 
   [[nodiscard]] std::int64_t states() const {
     if (gpu_states_ > 0) return gpu_states_;

@@ -18,7 +18,7 @@ std::vector<std::string> given_parameters(const ModelCommand& command) {
   return names;
 }
 
-std::vector<std::string> named_columns(const Model& model, const ModelCommand& command) {
+std::vector<std::string> named_columns(const ModelDescription& model, const ModelCommand& command) {
   std::vector<std::string> own = model.column_names();
   std::vector<std::string> names = command.columns;
   if (!command.column.empty() && (!names.empty() || own.size() == 1)) {
@@ -36,7 +36,7 @@ std::vector<std::string> named_columns(const Model& model, const ModelCommand& c
   return names;
 }
 
-std::vector<std::size_t> choose_columns(table::Table& table, const Model& model,
+std::vector<std::size_t> choose_columns(table::Table& table, const ModelDescription& model,
                                         const ModelCommand& command) {
   std::vector<std::size_t> used;
   for (const std::string& name : named_columns(model, command)) used.push_back(table.choose(name));

@@ -9,10 +9,10 @@ namespace prodstream::detail {
 std::vector<std::string> given_parameters(const ModelCommand& command);
 
 /// The columns that the user names, or else those that the model names. It may be none.
-std::vector<std::string> named_columns(const Model& model, const ModelCommand& command);
+std::vector<std::string> named_columns(const ModelDescription& model, const ModelCommand& command);
 
 /// The columns of --data that the model gets, in its order.
-std::vector<std::size_t> choose_columns(table::Table& table, const Model& model,
+std::vector<std::size_t> choose_columns(table::Table& table, const ModelDescription& model,
                                         const ModelCommand& command);
 
 }  // namespace prodstream::detail

@@ -11,7 +11,8 @@
 
 namespace prodstream::detail {
 
-std::optional<ModelCommand> parse_model_command(Model& model, const std::vector<std::string>& words,
+std::optional<ModelCommand> parse_model_command(ModelDescription& model,
+                                                const std::vector<std::string>& words,
                                                 ModelCommand command) {
   std::vector<std::string> grid;
   std::string memory = "1GiB";

@@ -34,7 +34,8 @@ struct ModelCommand {
 
 /// Adds to `command`, which holds what the program gave in code, and sets the model's own options.
 /// Returns nothing if it printed the help or the version.
-std::optional<ModelCommand> parse_model_command(Model& model, const std::vector<std::string>& words,
+std::optional<ModelCommand> parse_model_command(ModelDescription& model,
+                                                const std::vector<std::string>& words,
                                                 ModelCommand command);
 
 }  // namespace prodstream::detail

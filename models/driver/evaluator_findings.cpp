@@ -97,20 +97,8 @@ std::optional<Finding> Evaluator::examine(std::int64_t state) {
 }
 
 void Evaluator::try_out(std::span<const std::int64_t> states) {
-  if (sliced_) return;  // Its batches are short.
   gather_parameters(states);
-  const std::int64_t count = space_.parameter_count();
-  const std::int64_t step = lender_ != nullptr ? batch_states_ : 1;
-  BatchGuard::attempt([&] {
-    for (std::int64_t index = 0; index < std::ssize(states); index += step) {
-      const double* parameters = parameters_.data() + index * count;
-      if (filler_) {
-        filler_->fill(shard_, widths_, {states[index], 1, count, parameters}, shard_index_ == 0);
-      } else {
-        lender_->lend(std::min(step, std::ssize(states) - index), parameters, shard_index_ == 0);
-      }
-    }
-  });
+  BatchGuard::attempt([&] { evaluate_and_drop(states, parameters_.data()); });
 }
 
 std::optional<Finding> Evaluator::compute_and_watch(Range range, const Ring& to,

@@ -5,15 +5,16 @@
 #include "common/limits.hpp"
 #include "common/text.hpp"
 #include "models/driver/column_choice.hpp"
-#include "models/driver/computer.hpp"
 #include "models/driver/shared_table.hpp"
 #include "worker/job/peers.hpp"
 
 namespace prodstream::detail {
 
-ModelData::ModelData(Link& link, const Model& model, const ModelCommand& command)
+ModelData::ModelData(Link& link, const ModelDescription& model, const ModelCommand& command,
+                     bool keeps_factors)
     : model_(model),
       command_(command),
+      keeps_factors_(keeps_factors),
       memory_(std::ranges::min(all_gather(link, command.memory))) {
   // What decides the collectives below is compared first: a difference would make them hang.
   require_same(link, "the model", model.name());
@@ -105,10 +106,8 @@ void ModelData::distribute(Link& link, std::deque<double>& kept) {
 }
 
 /// Beside its columns a row needs its derived values and its factor, twice more if it is sent raw.
-/// A model that folds its own factors keeps none.
 std::int64_t ModelData::rows_in_memory(std::size_t columns) const {
-  const bool folds = dynamic_cast<const FoldingModel*>(&model_) != nullptr;
-  const std::size_t factors = folds ? 0 : command_.fold == Fold::off ? 3 : 1;
+  const std::size_t factors = !keeps_factors_ ? 0 : command_.fold == Fold::off ? 3 : 1;
   const std::size_t doubles =
       std::max<std::size_t>(columns + model_.derived_columns() + factors, 1);
   return std::min(memory_ / static_cast<std::int64_t>(doubles * sizeof(double)), limits::width - 1);

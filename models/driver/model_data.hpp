@@ -15,8 +15,10 @@ namespace prodstream::detail {
 /// shard that it is given.
 class ModelData {
  public:
-  /// Collective over the workers.
-  ModelData(Link& link, const Model& model, const ModelCommand& command);
+  /// Collective over the workers. A model that `keeps_factors` needs memory for a whole row of
+  /// them.
+  ModelData(Link& link, const ModelDescription& model, const ModelCommand& command,
+            bool keeps_factors);
 
   [[nodiscard]] const std::vector<std::string>& column_names() const { return names_; }
   [[nodiscard]] const std::string& digest() const { return digest_; }
@@ -40,8 +42,9 @@ class ModelData {
   void parse(std::int64_t first_row, std::int64_t rows);
   [[nodiscard]] std::int64_t rows_in_memory(std::size_t columns) const;
 
-  const Model& model_;
+  const ModelDescription& model_;
   const ModelCommand& command_;
+  bool keeps_factors_;
   std::int64_t memory_;
   std::vector<std::string> names_;
   std::string digest_;

@@ -16,11 +16,6 @@ RowShape shape_of(const protocol::Open& stream, std::int64_t shard) {
   return protocol::shard_shape(stream.info, stream.fold, stream.shards, shard);
 }
 
-protocol::Opened open(Link& link, const Computer& computer, protocol::Open stream) {
-  stream.audited = dynamic_cast<const Evaluator*>(&computer) != nullptr;
-  return link.open(std::move(stream));
-}
-
 }  // namespace
 
 PieceWorker::PieceWorker(Link& link, Computer& computer, StateSpace& space,
@@ -28,7 +23,7 @@ PieceWorker::PieceWorker(Link& link, Computer& computer, StateSpace& space,
     : link_(link),
       computer_(computer),
       stream_(stream),
-      opened_(open(link, computer, stream)),
+      opened_(link.open(stream)),
       sender_(link, computer) {
   if (!opened_.stored_parameters.empty() &&
       opened_.stored_parameters.front() != space.digest_of_first(opened_.stored_states)) {
@@ -37,17 +32,17 @@ PieceWorker::PieceWorker(Link& link, Computer& computer, StateSpace& space,
         "stored states. Put new states after those, or write to another file",
         stream.info.name, opened_.stored_states);
   }
-  if (auto* evaluator = dynamic_cast<Evaluator*>(&computer))
-    audit_.emplace(link, *evaluator, stream, opened_, [this] {
-      double time = now();
-      return keep_in_touch(0, time);
-    });
   const Extent extent = shape_of(stream, 0).extent(opened_.largest_piece);
   for (Memory& memory : std::span(memory_).first(stream.uses_gpu ? 2 : 1)) {
     memory = Memory::allocate(extent.bytes());
     memory.prefer_huge_pages(extent.dense);
   }
-  computer.meanwhile = [this] { sender_.send_written(); };
+  computer.begin(opened_, {.send_written = [this] { sender_.send_written(); },
+                           .keep_in_touch =
+                               [this] {
+                                 double time = now();
+                                 return keep_in_touch(0, time);
+                               }});
 }
 
 protocol::Closed PieceWorker::run() {
@@ -62,7 +57,7 @@ protocol::Closed PieceWorker::run() {
     link_.wait_until(answered);
     if (piece) compute(*piece);
   }
-  if (audit_) audit_->check_best(closed_->summary);
+  computer_.check_best(closed_->summary);
   link_.send(protocol::Left{});
   link_.stream_closed();
   link_.flush();
@@ -75,7 +70,6 @@ void PieceWorker::compute(const protocol::Assignment& piece) {
   double time = now();
   if (computer_.load(piece.shard)) header.loading_seconds = now() - time;
   time += header.loading_seconds;
-  if (audit_ && header.loading_seconds > 0) audit_->count_loading(header.loading_seconds);
 
   if (stream_.uses_gpu) std::swap(memory_[0], memory_[1]);
   const RowShape shape = shape_of(stream_, piece.shard);
@@ -91,9 +85,9 @@ void PieceWorker::compute(const protocol::Assignment& piece) {
     }
     ring.move_origin(rest.first - (first - piece.range.first));
     const double start = time;
-    const std::int64_t states = compute_batch(rest, ring, time);
+    const std::int64_t states = computer_.compute(rest, ring, time);
     const double call_seconds = time - start;
-    if (const double probing = audit_ ? audit_->report() : 0; probing > 0) {
+    if (const double probing = computer_.audit(); probing > 0) {
       if (closed_ || retired_) return;
       sender_.leave_out(probing);
       time += probing;
@@ -101,22 +95,13 @@ void PieceWorker::compute(const protocol::Assignment& piece) {
     first += states;
     sender_.count_given(states);
     sender_.send_written();
-    if (audit_ && time - sent_at > unsent_seconds) {
+    if (stream_.audited && time - sent_at > unsent_seconds) {
       sender_.send_early();
       sent_at = time;
     }
     if (first == piece.range.end || sent_at == time) touched_at_ = 0;
     if (!keep_in_touch(call_seconds, time)) return;
   }
-}
-
-/// `time` is now(), here and below, both before the call and after it.
-std::int64_t PieceWorker::compute_batch(Range rest, const Ring& ring, double& time) {
-  if (audit_) return audit_->compute(rest, ring, time);
-  const Range batch{rest.first, std::min(rest.first + computer_.batch_states(), rest.end)};
-  computer_.compute(batch, ring);
-  time = now();
-  return batch.states();
 }
 
 /// It does not sleep, since a GPU has work for a few milliseconds only.
@@ -129,7 +114,7 @@ void PieceWorker::finish(const std::function<bool()>& interrupted) {
 }
 
 /// Moves the last piece's send on, and a hosted aggregator. Returns whether to go on computing:
-/// another worker may have finished the job.
+/// another worker may have finished the job. `time` is now(), before and after.
 bool PieceWorker::keep_in_touch(double call_seconds, double& time) {
   if (link_.hosts() && !stream_.uses_gpu && call_seconds > starving_seconds &&
       link_.roster().workers().size() >= workers_worth_serving && ++long_calls_ > 1) {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "models/driver/audit.hpp"
 #include "models/driver/piece_sender.hpp"
+#include "models/driver/state_space.hpp"
 
 namespace prodstream::detail {
 
@@ -15,7 +15,6 @@ class PieceWorker {
 
  private:
   void compute(const protocol::Assignment& piece);
-  std::int64_t compute_batch(Range rest, const Ring& ring, double& time);
   void finish(const std::function<bool()>& interrupted = [] { return false; });
   bool keep_in_touch(double call_seconds, double& time);
 
@@ -26,7 +25,6 @@ class PieceWorker {
   /// Each for one piece of any shard. A GPU is given a piece before it has finished the last.
   std::array<Memory, 2> memory_;
   PieceSender sender_;
-  std::optional<Audit> audit_;  ///< A formula needs none.
   std::int64_t shard_ = 0;
   double touched_at_ = 0;
   int long_calls_ = 0;  ///< One alone may be the model's start-up.

@@ -3,9 +3,11 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "common/limits.hpp"
 #include "common/mpi/launcher.hpp"
 #include "common/text.hpp"
-#include "models/driver/evaluator.hpp"
+#include "models/driver/audited_computer.hpp"
+#include "models/driver/filling_evaluator.hpp"
 #include "models/driver/model_job.hpp"
 #include "models/driver/piece_worker.hpp"
 #include "prodstream/prodstream.hpp"
@@ -15,62 +17,68 @@ namespace prodstream {
 namespace detail {
 namespace {
 
-/// A model with its data and states, ready to open its stream. Making it is collective.
-class Scan {
- public:
-  Scan(Link& link, Model& model, const ModelCommand& command)
-      : link_(link),
-        data_(link, model, command),
-        space_(link, command, model.parameters(data_.column_names()), model.states()),
-        stream_(describe(model, command)),
-        computer_(make_computer(model, command)) {}
-
-  protocol::Closed run() { return PieceWorker(link_, *computer_, space_, stream_).run(); }
-
- private:
-  [[nodiscard]] protocol::Open describe(const Model& model, const ModelCommand& command) const {
-    protocol::Open stream{
-        .info = {.name = command.stream.empty() ? "scan" : command.stream,
-                 .key = command.key,
-                 .model = model.name(),
-                 .data = data_.digest()},
-        .fold = command.fold,
-        .random = command.random || model.random(),
-        .scan = {!command.stream.empty(), command.aggregator.resume, command.aggregator.overwrite}};
-    space_.describe(stream.info);
-    stream.shards = data_.choose_shards(stream.info.states, worker_count(link_));
-    describe_outputs(model, data_.rows(), stream.shards, stream.info);
-    validate(stream.info);
-    return stream;
+/// Sets the operation and the widths of `info`, over all shards.
+void describe_outputs(const ModelDescription& model, std::int64_t rows, std::int64_t shards,
+                      StreamInfo& info) {
+  const std::vector<Output> widest = model.outputs(protocol::shard_start(rows, shards, 1));
+  const std::vector<Output> narrowest = model.outputs(rows / shards);
+  if (widest.empty() || widest.size() != narrowest.size() ||
+      widest[0].op.value_or(model.op()) != model.op()) {
+    fail(
+        "a model has one or more outputs, the same in each shard, and the first has the model's "
+        "operation");
   }
-
-  std::unique_ptr<Computer> make_computer(Model& model, const ModelCommand& command) {
-    if (auto* folding = dynamic_cast<FoldingModel*>(&model)) {
-      return folding->computer(link_, data_, space_, stream_, command.aggregator.device);
+  info.op = model.op();
+  info.total_width = 0;
+  for (std::size_t i = 0; i < widest.size(); ++i) {
+    const auto& [name, width, op] = widest[i];
+    const std::int64_t least = narrowest[i].width;
+    if (least < 0 || least > width || width >= limits::width) {
+      fail("the width of an output is from 0 to {}, and grows with the rows", limits::width - 1);
     }
-    return std::make_unique<Evaluator>(
-        model, data_, space_, stream_,
-        BatchGuard{command.on_error, [this](std::int64_t state) { return space_.describe(state); },
-                   [this](std::string text) { link_.send(protocol::Note{std::move(text)}); }});
+    const std::int64_t total = least * shards + (width - least) * (rows % shards);
+    info.total_width += total;
+    if (widest.size() > 1 || !name.empty())
+      info.named_outputs.push_back({name, op.value_or(info.op), total});
   }
+}
 
-  Link& link_;
-  ModelData data_;
-  StateSpace space_;
-  protocol::Open stream_;
-  std::unique_ptr<Computer> computer_;
-};
+protocol::Open describe_stream(const ModelDescription& model, const ModelCommand& command,
+                               const ModelData& data, const StateSpace& space, int workers) {
+  protocol::Open stream{
+      .info = {.name = command.stream.empty() ? "scan" : command.stream,
+               .key = command.key,
+               .model = model.name(),
+               .data = data.digest()},
+      .fold = command.fold,
+      .random = command.random || model.random(),
+      .scan = {!command.stream.empty(), command.aggregator.resume, command.aggregator.overwrite}};
+  space.describe(stream.info);
+  stream.shards = data.choose_shards(stream.info.states, workers);
+  describe_outputs(model, data.rows(), stream.shards, stream.info);
+  validate(stream.info);
+  return stream;
+}
+
+ScannedModel scanned(Model& model) {
+  return {model, [&model](const ScanContext& scan) {
+            return std::make_unique<AuditedComputer>(
+                std::make_unique<FillingEvaluator>(model, scan), scan);
+          }};
+}
 
 }  // namespace
 
-std::optional<protocol::Closed> run_command(Model& model, const ModelRequest& request) {
+std::optional<protocol::Closed> run_command(const ScannedModel& model,
+                                            const ModelRequest& request) {
+  ModelDescription& description = model.description;
   const StopSignal during_start(SIGUSR1, StopSignal::Catch::always);
   // A mistake is told only after the handshake, so that all workers learn of it and it is told
   // once.
   std::optional<ModelCommand> command;
   std::string mistake;
   try {
-    command = parse_model_command(model, request.words, request.given);
+    command = parse_model_command(description, request.words, request.given);
     if (!command) return mpi::call_off_launch(EXIT_SUCCESS), std::nullopt;
     command->aggregator = command->aggregator.over(parse_job_options(request.options));
   } catch (const std::exception& error) {
@@ -79,9 +87,7 @@ std::optional<protocol::Closed> run_command(Model& model, const ModelRequest& re
   }
   AggregatorOptions aggregator = command ? command->aggregator : AggregatorOptions();
   // A formula's GPU is its worker's, and the aggregator's node may have none.
-  if (dynamic_cast<FoldingModel*>(&model) != nullptr && aggregator.device != "cpu") {
-    aggregator.device.clear();
-  }
+  if (model.is_formula && aggregator.device != "cpu") aggregator.device.clear();
 
   ModelCall call(request.comm, std::move(aggregator));
   Link& link = call.join();
@@ -89,9 +95,13 @@ std::optional<protocol::Closed> run_command(Model& model, const ModelRequest& re
   try {
     const CallScope in_call(link);
     if (!command) throw Error(mistake);
-    Scan scan(link, model, *command);
+    ModelData data(link, description, *command, !model.is_formula);
+    StateSpace space(link, *command, description.parameters(data.column_names()),
+                     description.states());
+    protocol::Open stream = describe_stream(description, *command, data, space, worker_count(link));
+    const auto computer = model.make_computer({link, *command, data, space, stream});
     concerns_others = true;
-    const protocol::Closed closed = scan.run();
+    const protocol::Closed closed = PieceWorker(link, *computer, space, stream).run();
     call.closed(closed);
     return closed;
   } catch (const std::exception& error) {
@@ -106,29 +116,38 @@ std::optional<protocol::Closed> run_command(Model& model, const ModelRequest& re
   }
 }
 
+int run_main(const ScannedModel& model, int argc, const char* const* argv) {
+  try {
+    run_command(model, {.words = {argv, argv + argc}});
+    return EXIT_SUCCESS;
+  } catch (const JobFailure&) {  // NOLINT(bugprone-empty-catch): it has been logged.
+  } catch (const Error& error) {
+    print_error(error.what());
+  }
+  count_unreturned_failure();  // A main() may drop the status.
+  return EXIT_FAILURE;
+}
+
+void run_on_inputs(MPI_Comm comm, const ScannedModel& model, const ModelInputs& inputs,
+                   const JobOptions& options) {
+  if (comm == MPI_COMM_NULL) fail("run_model got MPI_COMM_NULL for its communicator");
+  std::vector<std::string> words = inputs.arguments;
+  words.insert(words.begin(), model.description.name());
+  const ModelCommand given{.data_arrays = arrays_of(inputs.data),
+                           .grid = inputs.grid,
+                           .state_arrays = arrays_of(inputs.states),
+                           .stream = inputs.name};
+  run_command(model, {comm, words, given, options});
+}
+
 }  // namespace detail
 
 int run_model(Model& model, int argc, const char* const* argv) {
-  try {
-    detail::run_command(model, {.words = {argv, argv + argc}});
-    return EXIT_SUCCESS;
-  } catch (const Error& error) {
-    if (dynamic_cast<const detail::JobFailure*>(&error) == nullptr)
-      detail::print_error(error.what());
-    detail::count_unreturned_failure();  // A main() may drop the status.
-    return EXIT_FAILURE;
-  }
+  return detail::run_main(detail::scanned(model), argc, argv);
 }
 
 void run_model(MPI_Comm comm, Model& model, const ModelInputs& inputs, const JobOptions& options) {
-  if (comm == MPI_COMM_NULL) detail::fail("run_model got MPI_COMM_NULL for its communicator");
-  std::vector<std::string> words = inputs.arguments;
-  words.insert(words.begin(), model.name());
-  const detail::ModelCommand given{.data_arrays = detail::arrays_of(inputs.data),
-                                   .grid = inputs.grid,
-                                   .state_arrays = detail::arrays_of(inputs.states),
-                                   .stream = inputs.name};
-  detail::run_command(model, {comm, words, given, options});
+  detail::run_on_inputs(comm, detail::scanned(model), inputs, options);
 }
 
 void run_model(Model& model, const ModelInputs& inputs, const JobOptions& options) {

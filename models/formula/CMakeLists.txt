@@ -33,8 +33,8 @@ add_library(
 target_link_libraries(prodstream_formula
                       PUBLIC prodstream_common prodstream_highway prodstream_kernels)
 
-target_sources(prodstream PRIVATE open_gpu.cpp scan/formula_computer.cpp scan/formula_model.cpp
-                                  scan/make_model.cpp)
+target_sources(prodstream PRIVATE open_gpu.cpp scan/formula_computer.cpp scan/formula_description.cpp
+                                  scan/negative_factors.cpp scan/run_formula.cpp)
 target_link_libraries(prodstream PRIVATE prodstream_formula)
 get_target_property(abi prodstream SOVERSION)
 set_property(

@@ -20,6 +20,29 @@ def test_a_models_best_state_is_looked_at(python):
     assert {*exact, *(vague - {"loses"})} == {"wins", "split"} and exact
 
 
+def test_a_formulas_best_state_is_looked_at(python):
+    text = """
+        pairs = np.repeat([-0.9, 0.4, 0.5, 0.8, 0.9], 2)
+        line = lambda x, slope: (1 + slope * x) / 2
+        tiny = lambda x, slope: line(x, slope) * np.exp(-2000 * x * x)
+        for name, density, data, top, options in (
+            ("wins", line, pairs, 20, {}),
+            ("split", line, pairs, 20, {"shards": 3}),
+            ("tiny", tiny, pairs, 20, {}),
+            ("loses", line, pairs, 1.2, {}),
+            ("adds", line, pairs, 20, {"op": "sum"}),
+            ("long", line, np.r_[np.full(1_000_000, 0.5), -0.9, -0.9], 20, {}),
+        ):
+            prodstream.run_model(prodstream.formula(density), data=data, name=name, **options,
+                                 grid={"slope": (0, top, 41)}, output="scan.h5")
+    """
+    lines = [line for line in python(text).stderr.splitlines() if "negative" in line]
+    warning = (
+        r"warning.* found (?:at least )?2 negative factors in state 40, the best of stream '(\w+)'"
+    )
+    assert [re.search(warning, line)[1] for line in lines] == ["wins", "split", "tiny", "long"]
+
+
 def test_a_stream_goes_by_its_results_and_by_some_rows(python):
     text = """
         def rows(states, factors):

@@ -44,8 +44,10 @@ struct Definition {
   Answer (*call)(const Arguments& arguments) = nullptr;
 };
 
-/// The model that run_model() scans. It keeps a copy of the definition.
-PRODSTREAM_API std::unique_ptr<Model> make_model(const Definition& definition);
+/// The two run_model of model.hpp, for a formula.
+PRODSTREAM_API int run_formula(const Definition& definition, int argc, const char* const* argv);
+PRODSTREAM_API void run_formula(const Definition& definition, const ModelInputs& inputs,
+                                const JobOptions& options);
 
 }  // namespace detail::formula
 }  // namespace prodstream

@@ -18,8 +18,6 @@ concept FormulaStruct =
 template <class F>
 class Members {
  public:
-  static std::unique_ptr<Model> model() { return make_model(definition()); }
-
   static Definition definition() {
     Definition all{.name = F::name,
                    .parameters = parameters,

@@ -12,6 +12,7 @@
 #include "models/formula/open_gpu.hpp"
 #include "models/formula/scan/core_share.hpp"
 #include "models/formula/scan/gpu_choice.hpp"
+#include "models/formula/scan/negative_factors.hpp"
 #include "worker/job/peers.hpp"
 
 namespace prodstream::detail::formula {
@@ -23,6 +24,8 @@ constexpr double cost_worth_a_gpu = 2e9;
 constexpr std::int64_t few_states = 1000;
 /// A few milliseconds' work for a GPU. Smaller pieces would only measure its latency.
 constexpr std::int64_t first_gpu_factors = 2'000'000'000;
+/// Of the scan's time, for a look at the signs of the best state's factors.
+constexpr double searching_share = 0.01;
 
 DeviceRequest request_of(std::string_view host, const std::string& device, bool gpu_may_help) {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");  // NOLINT(concurrency-mt-unsafe)
@@ -61,34 +64,38 @@ int choose_threads(Link& link, int wanted) {
 
 }  // namespace
 
-FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link& link,
-                                 ModelData& data, StateSpace& space, protocol::Open& stream)
-    : link_(link),
-      data_(data),
-      space_(space),
-      shards_(stream.shards),
+FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, const ScanContext& scan)
+    : plan_(plan),
+      link_(scan.link),
+      data_(scan.data),
+      space_(scan.space),
+      stream_(scan.stream),
       poll_(options.poll),
-      threads_(choose_threads(link, options.threads)),
-      devices_(plan, threads_, sample_states(space, stream.info.states),
-               {[&link](std::string text) { link.send(protocol::Note{std::move(text)}); },
-                [this, &link] {
-                  meanwhile();
-                  link.progress();
+      threads_(choose_threads(link_, options.threads)),
+      devices_(plan, threads_, sample_states(space_, stream_.info.states),
+               {[this](std::string text) { link_.send(protocol::Note{std::move(text)}); },
+                [this] {
+                  hooks_.send_written();
+                  link_.progress();
                 },
                 [this](std::int64_t state) { tell_of_integral(state); }}) {
-  const int workers = worker_count(link);
+  if (scan.stream.fold == Fold::off) scan.stream.fold = Fold::automatic;
+  start_devices(options, scan.command.aggregator.device, scan.stream);
+}
+
+/// Collective. It fits the stream's shards, and this worker's first piece, to the devices.
+void FormulaComputer::start_devices(const Options& options, const std::string& device,
+                                    protocol::Open& stream) {
   const std::int64_t states = stream.info.states;
-  const std::vector<int> threads = all_gather(link, threads_);
+  const std::vector<int> threads = all_gather(link_, threads_);
   const double cost =
       static_cast<double>(states) *
-      static_cast<double>(data.rows() * plan.cost_of_a_factor() + plan.cost_of_a_state());
+      static_cast<double>(data_.rows() * plan_.cost_of_a_factor() + plan_.cost_of_a_state());
+  const bool gpu_may_help = cost >= cost_worth_a_gpu * std::reduce(threads.begin(), threads.end());
   const DeviceRequest request =
-      request_of(link.roster().host(link.roster().rank()), options.device,
-
-                 cost >= cost_worth_a_gpu * std::reduce(threads.begin(), threads.end()));
-  const std::vector<DeviceRequest> requests = all_gather(link, request);
-  const std::optional<int> gpu = choose_gpu(requests, worker_index(link));
-  if (stream.fold == Fold::off) stream.fold = Fold::automatic;
+      request_of(link_.roster().host(link_.roster().rank()), device, gpu_may_help);
+  const std::vector<DeviceRequest> requests = all_gather(link_, request);
+  const std::optional<int> gpu = choose_gpu(requests, worker_index(link_));
   stream.uses_gpu = gpu.has_value();
   if (states == 0) return;
 
@@ -96,59 +103,58 @@ FormulaComputer::FormulaComputer(const Plan& plan, const Options& options, Link&
   const auto ready =
       static_cast<int>(std::ranges::count_if(requests, &DeviceRequest::waits_for_gpu));
   const bool gpus_may_suffice = ready > 0 && states < few_states;
-  if (gpus_may_suffice) shards_ = data.choose_shards(states, ready > 1 ? ready : 0);
+  const std::int64_t shards_for_cpus = stream.shards;
+  if (gpus_may_suffice) stream.shards = data_.choose_shards(states, ready > 1 ? ready : 0);
   if (gpu) {
     load_rows(0);
-    GpuProgram program = write_gpu_program(plan, states, devices_.rows());
+    GpuProgram program = write_gpu_program(plan_, states, devices_.rows());
     program.compiler_folders = options.compiler_folders;
     devices_.start_gpu([program = std::move(program), index = *gpu](const std::stop_token& stop) {
       return open_gpu(program, index, stop);
     });
-    space.read_ahead(data.memory() / 8);
+    space_.read_ahead(data_.memory() / 8);
   }
-  if (request.waits_for_gpu()) wait_for_gpu(options.device);
-  if (gpus_may_suffice && workers > ready) {
+  if (const auto reason = request.waits_for_gpu() ? devices_.wait_for_gpu() : std::nullopt)
+    fail("--device {}: no usable GPU: {}. --device cpu gives the same results", device, *reason);
+  if (gpus_may_suffice && worker_count(link_) > ready) {
     // In cores: what the GPUs are worth, less those of the other workers.
     const std::vector<double> worth =
-        all_gather(link, request.waits_for_gpu() ? devices_.measure_gpu_gain() : -threads_);
+        all_gather(link_, request.waits_for_gpu() ? devices_.measure_gpu_gain() : -threads_);
     if (std::reduce(worth.begin(), worth.end()) < 0) {
-      shards_ = stream.shards;
+      stream.shards = shards_for_cpus;
       shard_ = -1;
     } else if (!gpu) {
       stream.first_piece = 0;
     }
   }
-  stream.shards = shards_;
   if (!request.waits_for_gpu()) return;
-  const std::int64_t holders = (ready + shards_ - 1) / shards_;
+  const std::int64_t holders = (ready + stream.shards - 1) / stream.shards;
   stream.first_piece =
-      std::min(in_whole_warps(first_gpu_factors / (data_.rows() / shards_ + 1) + 1),
+      std::min(in_whole_warps(first_gpu_factors / (data_.rows() / stream.shards + 1) + 1),
                (states - 1) / holders + 1);
 }
 
-void FormulaComputer::wait_for_gpu(const std::string& device) {
-  if (const std::optional<std::string> reason = devices_.wait_for_gpu()) {
-    fail("--device {}: no usable GPU: {}. --device cpu gives the same results", device, *reason);
-  }
+void FormulaComputer::begin(const protocol::Opened& opened, Hooks hooks) {
+  hooks_ = std::move(hooks);
+  if (checks_best() && data_.rows() <= rows_always_searched)
+    link_.send(protocol::Findings{.stream = opened.stream, .checks_best = true});
 }
 
 void FormulaComputer::tell_of_integral(std::int64_t state) {
   if (std::exchange(has_told_of_integral_, true)) return;
-  link_.send(
-      protocol::Note{fmt::format("found that an integral did not converge at {}, so it is NaN "
-                                 "there and at any such state. Its "
-                                 "limits must be finite, and its function free of poles. Name "
-                                 "steps and narrow features in its points",
-                                 space_.describe(state))});
+  link_.send(protocol::Note{fmt::format(
+      "found that an integral did not converge at {}, so it is NaN there and at any such state. "
+      "Its limits must be finite, and its function free of poles. Name steps and narrow features "
+      "in its points",
+      space_.describe(state))});
 }
 
 void FormulaComputer::load_rows(std::int64_t shard) {
-  const std::int64_t first = protocol::shard_start(data_.rows(), shards_, shard);
-  const std::int64_t end = protocol::shard_start(data_.rows(), shards_, shard + 1);
-  DataRows rows{first, end - first, shard == 0};
-  const Shard loaded = data_.load(first, end - first);
-  for (const auto& column : loaded.columns) rows.values.push_back(column.data());
-  devices_.load(rows);
+  const std::int64_t first = protocol::shard_start(data_.rows(), stream_.shards, shard);
+  const std::int64_t end = protocol::shard_start(data_.rows(), stream_.shards, shard + 1);
+  rows_ = {};  // Two shards may not fit the memory.
+  rows_ = data_.load(first, end - first);
+  devices_.load(data_rows_of(rows_, shard == 0));
   shard_ = shard;
 }
 
@@ -158,8 +164,9 @@ bool FormulaComputer::load(std::int64_t shard) {
   return devices_.prepare_gpu() || other;
 }
 
-void FormulaComputer::compute(Range range, const Ring& to) {
-  if (now() - polled_at_ > 0.1) {
+std::int64_t FormulaComputer::compute(Range rest, const Ring& to, double& time) {
+  const Range range{rest.first, std::min(rest.first + devices_.batch_states(), rest.end)};
+  if (time - polled_at_ > 0.1) {
     poll_();
     polled_at_ = now();
   }
@@ -173,6 +180,22 @@ void FormulaComputer::compute(Range range, const Ring& to) {
   for (const Part& part : to.shape().parts)
     out.push_back({part.op, to.at(out.size(), range.first)});
   devices_.fold({parameters, range.states(), std::move(out), range.first});
+  time = now();
+  return range.states();
+}
+
+bool FormulaComputer::checks_best() const {
+  return stream_.info.op == Op::product && worker_index(link_) == 0;
+}
+
+void FormulaComputer::check_best(const Summary& summary) {
+  if (!checks_best() || summary.best_state < 0) return;
+  std::vector<double> parameters(space_.parameter_count());
+  space_.parameters(summary.best_state, parameters);
+  const NegativeFactors found =
+      find_negative_factors(plan_, parameters, data_, searching_share * summary.seconds);
+  if (found.count > 0)
+    link_.send(negative_factors_note(found.count, found.saw_all_rows, summary, stream_.info));
 }
 
 }  // namespace prodstream::detail::formula

@@ -1,4 +1,4 @@
-#include "models/formula/scan/formula_model.hpp"
+#include "models/formula/scan/formula_description.hpp"
 
 #include <xxhash.h>
 
@@ -7,7 +7,7 @@
 
 namespace prodstream::detail::formula {
 
-std::vector<ModelOption> FormulaModel::options() {
+std::vector<ModelOption> FormulaDescription::options() {
   std::vector<ModelOption> all = source_.options;
   if (std::ranges::count(all, "--threads", &ModelOption::name) == 0) {
     all.push_back({"--threads", "This worker's threads; 0 takes its share of the node's cores",
@@ -16,11 +16,11 @@ std::vector<ModelOption> FormulaModel::options() {
   return all;
 }
 
-const char* FormulaModel::objection(double value) const {
+const char* FormulaDescription::objection(double value) const {
   return source_.objection != nullptr ? source_.objection(value) : nullptr;
 }
 
-FormulaModel::Names FormulaModel::parameters(const Names& columns) const {
+FormulaDescription::Names FormulaDescription::parameters(const Names& columns) const {
   Recorded recorded = source_.record(columns);
   const std::string text = recorded.formula.print();
   digest_ = fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
@@ -32,24 +32,25 @@ FormulaModel::Names FormulaModel::parameters(const Names& columns) const {
   return recorded.parameters;
 }
 
-std::vector<Output> FormulaModel::outputs(std::int64_t rows) const {
+std::vector<Output> FormulaDescription::outputs(std::int64_t rows) const {
   std::vector<Output> all = outputs_;
   for (Output& output : all) output.width = output.width == 0 ? rows : 1;
   return all;
 }
 
-std::unique_ptr<Computer> FormulaModel::computer(Link& link, ModelData& data, StateSpace& space,
-                                                 protocol::Open& stream,
-                                                 const std::string& device) {
-  constexpr std::int64_t most_threads = 4096;
-  if (threads_ < 0 || threads_ > most_threads)
-    fail("--threads is from 0 to {}, not {}", most_threads, threads_);
-  require_same(link, "a formula with the digest", digest_);
-  return std::make_unique<FormulaComputer>(
-      plan_,
-      FormulaComputer::Options{device, static_cast<int>(threads_), source_.compiler_folders,
-                               source_.poll},
-      link, data, space, stream);
+ScannedModel FormulaDescription::scanned() {
+  const auto make_computer = [this](const ScanContext& scan) {
+    constexpr std::int64_t most_threads = 4096;
+    if (threads_ < 0 || threads_ > most_threads)
+      fail("--threads is from 0 to {}, not {}", most_threads, threads_);
+    require_same(scan.link, "a formula with the digest", digest_);
+    return std::make_unique<FormulaComputer>(
+        plan_,
+        FormulaComputer::Options{static_cast<int>(threads_), source_.compiler_folders,
+                                 source_.poll},
+        scan);
+  };
+  return {*this, make_computer, true};
 }
 
 }  // namespace prodstream::detail::formula

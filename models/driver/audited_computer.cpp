@@ -1,9 +1,8 @@
-#include "models/driver/audit.hpp"
+#include "models/driver/audited_computer.hpp"
 
 #include <numeric>
 
 #include "common/number/agreement.hpp"
-#include "common/text.hpp"
 #include "worker/job/peers.hpp"
 
 namespace prodstream::detail {
@@ -31,106 +30,118 @@ bool is_informative(const Finding& finding) {
 }
 
 /// A failure to load is no state's fault.
-void load(Evaluator& evaluator, std::int64_t shard) {
+void load_or_fail(Evaluator& evaluator, std::int64_t shard) {
   if (const auto cause = BatchGuard::attempt([&] { evaluator.load(shard); }))
     throw ModelFailure(*cause);
 }
 
 }  // namespace
 
-Audit::Audit(Link& link, Evaluator& evaluator, const protocol::Open& stream,
-             const protocol::Opened& opened, KeepInTouch keep_in_touch)
-    : link_(link),
-      evaluator_(evaluator),
-      stream_(stream),
-      opened_(opened),
-      keep_in_touch_(std::move(keep_in_touch)),
-      batches_(evaluator, stream.info, stream.random, worker_count(link)),
-      probed_shards_(opened.checked_states.empty() ? 1 : stream.shards),
-      probed_(stream.random),
-      may_check_best_(!stream.random && worker_index(link) == 0) {}
+AuditedComputer::AuditedComputer(std::unique_ptr<Evaluator> evaluator, const ScanContext& scan)
+    : link_(scan.link),
+      evaluator_(std::move(evaluator)),
+      stream_(scan.stream),
+      batches_(*evaluator_, stream_.info, stream_.random, worker_count(link_)),
+      probed_(stream_.random),
+      may_check_best_(!stream_.random && worker_index(link_) == 0) {
+  scan.stream.audited = true;
+}
 
-std::int64_t Audit::compute(Range rest, const Ring& to, double& time) {
+void AuditedComputer::begin(const protocol::Opened& opened, Hooks hooks) {
+  opened_ = &opened;
+  keep_in_touch_ = std::move(hooks.keep_in_touch);
+  if (!opened.checked_states.empty()) probed_shards_ = stream_.shards;
+}
+
+bool AuditedComputer::load(std::int64_t shard) {
+  if (shard == evaluator_->shard()) return false;
+  const double start = now();
+  evaluator_->load(shard);
+  loading_seconds_ = now() - start;
+  return true;
+}
+
+std::int64_t AuditedComputer::compute(Range rest, const Ring& to, double& time) {
   const std::int64_t states = batches_.compute(rest, to, time);
   const std::optional<Finding>& seen = batches_.seen();
   ++calls_;
   if (!seen) return states;
   note_negatives(*seen);
   // They show the factors' type, even if there is no time for a probe.
-  if (calls_ <= std::ssize(opened_.checked_states) && !stream_.random) {
+  if (calls_ <= std::ssize(opened_->checked_states) && !stream_.random) {
     news_.others.push_back(*seen);
     has_news_ = true;
   }
   return states;
 }
 
-void Audit::note_negatives(const Finding& finding) {
+void AuditedComputer::note_negatives(const Finding& finding) {
   if (finding.outputs[0].negatives == 0 || std::exchange(told_negative_, true)) return;
   news_.negative_state = finding.state;
   has_news_ = true;
 }
 
-double Audit::report() {
+double AuditedComputer::audit() {
   double seconds = 0;
   if (!probed_ && may_begin()) {
     probed_ = has_news_ = true;
     const double start = now();
-    const std::int64_t own_shard = evaluator_.shard();
+    const std::int64_t own_shard = evaluator_->shard();
     if (probe_alone()) probe_batches(now() - start);
-    evaluator_.load(own_shard);
+    evaluator_->load(own_shard);
     seconds = now() - start;
     news_.noise = batches_.noise();
   }
   if (may_check_best_ && probe_seconds(stream_.shards) <= searching_seconds) {
     may_check_best_ = false;
     checks_best_ = has_news_ = true;
-    news_.checks_best = evaluator_.gpu_states() == 0;
+    news_.checks_best = evaluator_->gpu_states() == 0;
   }
-  if (evaluator_.guard().goes_state_by_state() && !std::exchange(told_state_by_state_, true)) {
-    news_.state_by_state = evaluator_.guard().why_state_by_state();
+  if (evaluator_->guard().goes_state_by_state() && !std::exchange(told_state_by_state_, true)) {
+    news_.state_by_state = evaluator_->guard().why_state_by_state();
     news_.sent_wrong_states = batches_.missed_mixing();
     has_news_ = true;
   }
   if (std::exchange(has_news_, false)) {
-    news_.stream = opened_.stream;
+    news_.stream = opened_->stream;
     link_.send(std::exchange(news_, {}));
   }
   return seconds;
 }
 
-double Audit::probe_seconds(std::int64_t shards) const {
-  const bool loads = shards > 1 || evaluator_.shard() != 0;
+double AuditedComputer::probe_seconds(std::int64_t shards) const {
+  const bool loads = shards > 1 || evaluator_->shard() != 0;
   return static_cast<double>(shards) * (batches_.state_seconds() + (loads ? loading_seconds_ : 0));
 }
 
-double Audit::job_seconds() const {
-  const std::int64_t states = stream_.info.states - opened_.first_state;
+double AuditedComputer::job_seconds() const {
+  const std::int64_t states = stream_.info.states - opened_->first_state;
   return batches_.state_seconds() * static_cast<double>(states) *
          static_cast<double>(stream_.shards) / worker_count(link_);
 }
 
 /// The scheduler gives dearer states out one by one.
-bool Audit::has_batches() const {
-  return evaluator_.batch_states() > 1 && stream_.info.states > 1 &&
+bool AuditedComputer::has_batches() const {
+  return evaluator_->batch_states() > 1 && stream_.info.states > 1 &&
          1.5 * batches_.state_seconds() < CallPace::call_seconds;
 }
 
 /// It is asked after each call until it agrees, since the first may be the model's start-up.
-bool Audit::may_begin() const {
-  if (worker_count(link_) == 1 && opened_.checked_states.empty() && !has_batches()) return false;
+bool AuditedComputer::may_begin() const {
+  if (worker_count(link_) == 1 && opened_->checked_states.empty() && !has_batches()) return false;
   if (probe_seconds(probed_shards_) <= most_seconds) return true;
   if (worker_count(link_) == 1) return false;
-  const bool early = worker_index(link_) < early_workers && opened_.checked_states.empty();
+  const bool early = worker_index(link_) < early_workers && opened_->checked_states.empty();
   const double worked = static_cast<double>(calls_) * batches_.state_seconds();
   return worked >= (early ? 2 : calls_worth_a_probe) * probe_seconds(probed_shards_);
 }
 
 /// They are the same on every worker.
-std::vector<std::int64_t> Audit::probe_states() const {
+std::vector<std::int64_t> AuditedComputer::probe_states() const {
   const std::int64_t states = stream_.info.states;
-  std::vector<std::int64_t> chosen = opened_.checked_states;
+  std::vector<std::int64_t> chosen = opened_->checked_states;
   // The first ones are computed in any case.
-  std::ranges::rotate(chosen, chosen.begin() + (opened_.stored_states - opened_.first_state));
+  std::ranges::rotate(chosen, chosen.begin() + (opened_->stored_states - opened_->first_state));
   const auto add = [&](std::int64_t state) {
     if (std::ranges::count(chosen, state) == 0) chosen.push_back(state);
   };
@@ -147,11 +158,11 @@ std::vector<std::int64_t> Audit::probe_states() const {
 }
 
 /// Returns false if the stream has closed meanwhile.
-bool Audit::probe_alone() {
-  const bool resumes = !opened_.checked_states.empty();
+bool AuditedComputer::probe_alone() {
+  const bool resumes = !opened_->checked_states.empty();
   const double allowed =
       std::max(share_of_job * job_seconds(), resumes ? resuming_seconds : unnoticed_seconds);
-  const std::size_t usual = std::max(opened_.checked_states.size(), usual_probes);
+  const std::size_t usual = std::max(opened_->checked_states.size(), usual_probes);
   const double start = now();
   double next_seconds = probe_seconds(probed_shards_);
   std::size_t tried = 0;
@@ -174,15 +185,15 @@ bool Audit::probe_alone() {
   return true;
 }
 
-void Audit::probe_batches(double seconds_alone) {
+void AuditedComputer::probe_batches(double seconds_alone) {
   // A model that gets no batch is asked again for one state, which shows how well it repeats.
   if (news_.alone.empty() || seconds_alone > (has_batches() ? most_seconds : searching_seconds))
     return;
   const std::int64_t size = std::min<std::int64_t>(
-      {evaluator_.batch_states(), Evaluator::most_examined, stream_.info.states});
+      {evaluator_->batch_states(), Evaluator::most_examined, stream_.info.states});
   const std::int64_t first = news_.alone.front().state;
   std::vector<std::int64_t> states{first};
-  if (has_batches() && evaluator_.takes_any_states()) {
+  if (has_batches() && evaluator_->takes_any_states()) {
     for (const Finding& alone : std::span(news_.alone).subspan(1)) states.push_back(alone.state);
     std::erase_if(states, [&](std::int64_t state) { return failed_.contains(state); });
   } else if (has_batches()) {
@@ -206,13 +217,14 @@ void Audit::probe_batches(double seconds_alone) {
 }
 
 /// Over the first `shards`. It throws what the model throws.
-std::vector<Finding> Audit::examine(std::span<const std::int64_t> states, std::int64_t shards) {
+std::vector<Finding> AuditedComputer::examine(std::span<const std::int64_t> states,
+                                              std::int64_t shards) {
   const std::vector<OutputInfo> outputs = stream_.info.outputs();
-  load(evaluator_, 0);
-  std::vector<Finding> found = evaluator_.examine(states);
+  load_or_fail(*evaluator_, 0);
+  std::vector<Finding> found = evaluator_->examine(states);
   for (std::int64_t shard = 1; shard < shards; ++shard) {
-    load(evaluator_, shard);
-    const std::vector<Finding> more = evaluator_.examine(states);
+    load_or_fail(*evaluator_, shard);
+    const std::vector<Finding> more = evaluator_->examine(states);
     for (std::size_t index = 0; index < found.size(); ++index) {
       for (std::size_t output = 0; output < outputs.size(); ++output)
         found[index].outputs[output].add_shard(outputs[output].op, more[index].outputs[output]);
@@ -222,17 +234,17 @@ std::vector<Finding> Audit::examine(std::span<const std::int64_t> states, std::i
 }
 
 /// A state that fails is NaN if it will be stored so. Otherwise it ends the job in its turn.
-std::optional<Finding> Audit::examine(std::int64_t state, std::int64_t shards) {
+std::optional<Finding> AuditedComputer::examine(std::int64_t state, std::int64_t shards) {
   std::optional<Finding> found;
   if (BatchGuard::attempt([&] { found = examine(std::span(&state, 1), shards).front(); }) &&
-      !evaluator_.guard().stops_at_errors()) {
+      !evaluator_->guard().stops_at_errors()) {
     failed_.insert(state);
     found = {state, std::vector(stream_.info.output_count(), Sample{Result::from_double(NAN)})};
   }
   return found;
 }
 
-void Audit::check_best(const Summary& summary) {
+void AuditedComputer::check_best(const Summary& summary) {
   const StreamInfo& info = stream_.info;
   if (!checks_best_ || summary.best_state < 0 || (!probed_ && info.op != Op::product)) return;
   const std::optional<Finding> best = examine(summary.best_state, stream_.shards);
@@ -246,12 +258,7 @@ void Audit::check_best(const Summary& summary) {
         "option 'random'",
         best->state, comparer.text(0, summary.best), comparer.text(0, alone.result));
   }
-  if (alone.negatives == 0) return;
-  link_.send(protocol::Note{
-      fmt::format("found {} in state {}, the best of stream '{}'. If the factors are densities, "
-                  "that state is impossible; return 0 or NaN in place of a negative one",
-                  counted(alone.negatives, "negative factor"), summary.best_state, info.name),
-      true});
+  if (alone.negatives > 0) link_.send(negative_factors_note(alone.negatives, true, summary, info));
 }
 
 }  // namespace prodstream::detail

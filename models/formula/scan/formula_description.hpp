@@ -1,12 +1,12 @@
 #pragma once
 
-#include "models/driver/computer.hpp"
+#include "models/driver/run_model.hpp"
 #include "models/formula/graph/plan.hpp"
 
 namespace prodstream::detail::formula {
 
 /// A formula as the scan's driver sees it. It is recorded once the data's columns are known.
-class FormulaModel final : public FoldingModel {
+class FormulaDescription final : public ModelDescription {
  public:
   using Names = std::vector<std::string>;
 
@@ -27,7 +27,10 @@ class FormulaModel final : public FoldingModel {
     std::function<Recorded(const Names& columns)> record = {};
   };
 
-  explicit FormulaModel(Source source) : source_(std::move(source)) {}
+  explicit FormulaDescription(Source source) : source_(std::move(source)) {}
+
+  /// For the driver. It refers to this object.
+  ScannedModel scanned();
 
   [[nodiscard]] std::string name() const override { return source_.name; }
   [[nodiscard]] Columns columns() const override { return source_.reads; }
@@ -43,8 +46,6 @@ class FormulaModel final : public FoldingModel {
   [[nodiscard]] int derived_columns() const override {
     return static_cast<int>(plan_.row.outputs.size());
   }
-  std::unique_ptr<Computer> computer(Link& link, ModelData& data, StateSpace& space,
-                                     protocol::Open& stream, const std::string& device) override;
 
  private:
   Source source_;
