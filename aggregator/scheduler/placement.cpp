@@ -8,9 +8,7 @@ namespace prodstream::detail {
 namespace {
 
 constexpr double loads_a_stay = 50;     // So moves made by choice cost at most 2%.
-constexpr double loads_to_pay_off = 2;  // There and back.
 constexpr double shortest_horizon = 1;  // Seconds.
-constexpr double rate_noise = 0.04;     // A smaller gap between two shards' rates may be chance.
 constexpr double loading_weight = 0.25;
 
 bool drifted(double used, double measured) { return std::abs(measured - used) > 0.2 * used; }
@@ -57,7 +55,7 @@ std::optional<int> Placement::needier_shard(int shard, double rate) const {
   const int lagging = at_horizon_.least_index();
   if (lagging == shard || after_loading_.key(lagging) >= static_cast<double>(states_)) return {};
   const double without_worker = at_horizon_.key(shard) - rate * horizon();
-  const double margin = (rate / 2 + rate_noise * this->rate(lagging)) * horizon();
+  const double margin = rate / 2 * horizon();
   if (at_horizon_.least_key() + margin >= without_worker) return {};
   return lagging;
 }
@@ -74,16 +72,13 @@ std::optional<int> Placement::shard_with_room(double rate, std::int64_t finished
 
 double Placement::shortest_stay() const { return loads_a_stay * loading_; }
 
-double Placement::horizon() const {
-  const double one_state = typical_rate_ > 0 ? 1 / typical_rate_ : 0;
-  return std::max({shortest_horizon, 2 * shortest_stay(), 2 * one_state});
-}
+double Placement::horizon() const { return std::max(shortest_horizon, 2 * shortest_stay()); }
 
 void Placement::project(int shard) {
   const std::int64_t position = shards_[shard].position;
   const double from =
       position < states_ ? static_cast<double>(position) : std::numeric_limits<double>::infinity();
-  after_loading_.set(shard, from + rate(shard) * loads_to_pay_off * loading_);
+  after_loading_.set(shard, from + rate(shard) * loading_);
   at_horizon_.set(shard, from + rate(shard) * horizon());
 }
 

@@ -32,7 +32,6 @@ class Placement {
   [[nodiscard]] std::optional<int> shard_with_room(double rate, std::int64_t finished,
                                                    std::int64_t limit) const;
 
-  [[nodiscard]] int holders(int shard) const { return shards_[shard].speed.workers(); }
   [[nodiscard]] double rate(int shard) const { return shards_[shard].speed.rate(typical_rate_); }
   [[nodiscard]] double total_rate() const { return total_.rate(typical_rate_); }
 
@@ -60,7 +59,7 @@ class Placement {
   double measured_loading_ = 0;
   double loading_ = 0;
   double typical_rate_ = 0;
-  MinTree<double> after_loading_;  ///< Where each shard will be when a newcomer starts to pay.
+  MinTree<double> after_loading_;  ///< Where each shard will be when a newcomer has loaded it.
   MinTree<double> at_horizon_;     ///< Where each shard will be after horizon().
 };
 

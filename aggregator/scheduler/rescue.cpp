@@ -49,10 +49,7 @@ void Scheduler::rescue(double now) {
 bool Scheduler::is_overdue(const Worker& worker, bool others_wait, double now) const {
   const HeldPiece& piece = worker.held.front();
   const Patience patience = others_wait ? while_others_wait : while_others_work;
-  // If a stand-in would have to load the shard, waiting as long is the cheaper bet.
-  const double loading = placement_.holders(piece.shard) > 1 ? 0 : placement_.loading();
-  const double allowed =
-      patience.factor * expected_seconds(worker, piece) + patience.seconds + loading;
+  const double allowed = patience.factor * expected_seconds(worker, piece) + patience.seconds;
   // Doubling keeps a state that is slow for everyone from drawing in every worker.
   return now - worker.started > std::ldexp(allowed, std::min(piece.range.timeouts, most_doublings));
 }

@@ -194,23 +194,16 @@ void Scheduler::hand_out(int id, int shard, double now, std::vector<Piece>& piec
     worker.shard = shard;
     worker.stays_until = now + placement_.shortest_stay();
   }
-  // While a newcomer loads, the other holders would fill the window and wait for its piece. So it
-  // gets one state, and they do not wait for that.
-  const bool only_loads = moves && placement_.holders(shard) > 1 &&
-                          placement_.loading() > window_seconds(worker) &&
-                          placement_.loading() * worker.speed.rate() > 1;
-
   ShardProgress& progress = shards_[shard];
   const std::int64_t first_fresh = progress.first_fresh();
   const StateRange range =
-      progress.take(only_loads ? 1 : std::min(piece_size(worker), limit_ - progress.first_open()));
+      progress.take(std::min(piece_size(worker), limit_ - progress.first_open()));
   fresh_work_ -= progress.first_fresh() - first_fresh;
   placement_.set_position(shard, progress.first_open());
 
   if (worker.held.empty()) worker.started = now;
   worker.held.push_back({.shard = shard, .range = range, .loads = moves || !worker.has_loaded});
   worker.has_loaded = true;
-  if (only_loads) release(worker.held.back());
   pieces.push_back(
       {.worker = id, .shard = shard, .first_state = range.first, .states = range.size()});
 }

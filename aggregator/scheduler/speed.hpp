@@ -36,8 +36,6 @@ class JointSpeed {
   void add(double rate) { change(rate, 1); }
   void remove(double rate) { change(rate, -1); }
 
-  [[nodiscard]] int workers() const { return measured_ + unmeasured_; }
-
   /// The mean of the measured rates, or 0 if there are none.
   [[nodiscard]] double mean_rate() const { return measured_ > 0 ? sum_ / measured_ : 0; }
 
