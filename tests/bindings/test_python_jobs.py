@@ -22,7 +22,7 @@ JOB = "from mpi4py import MPI\njob = prodstream.Job(MPI.COMM_WORLD)\nrank = job.
 def run_script(folder, text, *arguments, check=True, reducer=()):
     (folder / "script.py").write_text(text)
     worker = (2, sys.executable, "script.py", *arguments)
-    return run(worker, aggregator("-o", "scan.h5", *reducer), cwd=folder, check=check, timeout=60)
+    return run(worker, aggregator("-o", "scan.h5", *reducer), cwd=folder, check=check)
 
 
 def job_script(body):
@@ -53,7 +53,7 @@ def test_an_exception_on_one_rank_ends_the_job(tmp_path, case):
 def test_an_exception_after_finish_ends_the_ranks_that_wait():
     # With no aggregator, as Open MPI 4's launcher can hang on an abort during an MPI_Finalize.
     script = job_script("job.finish()\n1 / (1 - rank)\njob.workers().Barrier()")
-    job = run((2, sys.executable, "-c", script), check=False, timeout=60)
+    job = run((2, sys.executable, "-c", script), check=False)
     assert job.returncode != 0
     assert re.search("rank 1.*ZeroDivisionError: division by zero", job.stderr)
 
@@ -82,12 +82,13 @@ def test_leaving_early_ends_the_job(tmp_path, ending, cause):
 
 def test_a_failed_job_loads_and_resumes_without_close_or_finish(tmp_path):
     script = job_script("""
-        import time
+        import pathlib, stored, time
         stream = job.open(states=1000, width=1)
         print("from", stream.first_state())
         for state in range(stream.first_state(), 1000):
             if state == 600 and rank == 1 and sys.argv[1] == "fail":
-                time.sleep(0.5)
+                while not stored.journalled_states(pathlib.Path("scan.h5.journal")):
+                    time.sleep(0.01)
                 raise KeyError("lost")
             stream.push(state, [state])
     """)
@@ -160,7 +161,7 @@ def test_a_mistake_in_a_model_ends_the_job(tmp_path, body, cause):
 @pytest.mark.parametrize("ending", ["open('missing.txt')", "raise SystemExit('missing.txt')"])
 def test_a_failure_before_the_job_ends_the_launch(ending):
     script = f"from mpi4py import MPI\nimport prodstream\n{ending}"
-    job = run((2, sys.executable, "-c", script), aggregator(), check=False, timeout=60)
+    job = run((2, sys.executable, "-c", script), aggregator(), check=False)
     assert job.returncode != 0
     assert "missing.txt" in job.stderr
 

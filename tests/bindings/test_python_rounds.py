@@ -44,7 +44,7 @@ print("went on")
     ],
 )
 def test_a_failure_in_the_terms_ends_the_job_though_the_caller_would_catch_it(terms, message):
-    job = run((2, sys.executable, "-c", SERVE.format(terms=terms)), check=False, timeout=30)
+    job = run((2, sys.executable, "-c", SERVE.format(terms=terms)), check=False)
     assert job.returncode != 0
     assert re.search(message, job.stderr)
     assert "went on" not in job.stdout

@@ -10,7 +10,7 @@ AGGREGATOR = aggregator("--device", "cpu", "--no-output")
 
 
 def assert_refused(*program):
-    job = run((2, *program), AGGREGATOR, check=False, timeout=30)
+    job = run((2, *program), AGGREGATOR, check=False)
     assert job.returncode != 0
     assert "asked for the size of MPI_COMM_WORLD" in job.stderr
     assert "done" not in job.stdout
@@ -62,7 +62,7 @@ def test_python_that_imports_prodstream_before_mpi_starts(imports):
 
 def test_python_that_imports_it_later_has_to_give_a_total_width():
     script = "import mpi4py.MPI as MPI, prodstream; prodstream.Job(MPI.COMM_WORLD).dot([1], [1]{})"
-    job = run((2, sys.executable, "-c", script.format("")), AGGREGATOR, check=False, timeout=30)
+    job = run((2, sys.executable, "-c", script.format("")), AGGREGATOR, check=False)
     assert job.returncode != 0 and "import it before mpi4py.MPI" in job.stderr
     assert "MPI_COMM_WORLD" in job.stderr
     run((2, sys.executable, "-c", script.format(", total_width=2")), AGGREGATOR)
@@ -74,7 +74,7 @@ def test_the_worlds_rank_is_refused_where_the_aggregator_has_shifted_it():
     script += "prodstream.Job(MPI.COMM_WORLD).dot([1], [1]); print('done')"
     workers = (2, sys.executable, "-c", script)
     assert "done" in run(workers, AGGREGATOR).stdout
-    job = run(AGGREGATOR, workers, check=False, timeout=30)
+    job = run(AGGREGATOR, workers, check=False)
     assert job.returncode != 0 and "Put the aggregator last" in job.stderr
 
 
@@ -93,7 +93,7 @@ def test_the_worlds_rank_is_refused_where_the_aggregator_has_shifted_it():
 def test_a_collective_on_the_world_is_refused_and_not_waited_for(call):
     script = "import prodstream; from mpi4py import MPI; job = prodstream.Job(MPI.COMM_WORLD); "
     script += f"job.workers().{call}; print('workers', flush=True); MPI.COMM_WORLD.{call}"
-    job = run((2, sys.executable, "-c", script), AGGREGATOR, check=False, timeout=30)
+    job = run((2, sys.executable, "-c", script), AGGREGATOR, check=False)
     assert job.returncode == 1 and "on MPI_COMM_WORLD, which includes" in job.stderr
     assert job.stdout.count("workers") == 2
 
@@ -101,6 +101,6 @@ def test_a_collective_on_the_world_is_refused_and_not_waited_for(call):
 @pytest.mark.skipif(not (BIN / "fortran-world-size").exists(), reason="built without Fortran")
 @pytest.mark.parametrize("call", ["MPI_Allreduce", "MPI_File_open"])
 def test_so_is_one_in_fortran(tmp_path, call):
-    job = run((2, "fortran-world-size", call), AGGREGATOR, cwd=tmp_path, check=False, timeout=30)
+    job = run((2, "fortran-world-size", call), AGGREGATOR, cwd=tmp_path, check=False)
     assert job.returncode == 1 and f"{call} on MPI_COMM_WORLD" in job.stderr
     assert (tmp_path / "shared.dat").exists() == (call == "MPI_File_open")

@@ -13,7 +13,7 @@ add_executable(failing-aggregator failing_gpu.cpp ${PROJECT_SOURCE_DIR}/aggregat
 target_link_libraries(failing-aggregator PRIVATE prodstream_aggregation)
 
 add_pytest(faults -k "not test_waiting")
-# These mostly sleep, so a parallel ctest gets them for nothing.
+# These mostly wait for the product's timers, so they run beside the others.
 add_pytest(waiting -k test_waiting)
 
 add_test(NAME campaign COMMAND ${PRODSTREAM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/campaign

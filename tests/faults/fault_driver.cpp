@@ -104,7 +104,9 @@ class Driver {
     if (makes("abort")) job_.abort("the input is not physical");
     if (makes("exit")) std::exit(3);
     if (makes("crash")) std::raise(SIGKILL);
-    if (makes("compute")) std::this_thread::sleep_for(std::chrono::seconds(10));
+    while (makes("await-gate") && access("gate", F_OK) != 0) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
     return !makes("close-early");
   }
 

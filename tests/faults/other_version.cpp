@@ -6,5 +6,5 @@
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   const prodstream::detail::Roster roster(MPI_COMM_WORLD, {.release = "99.0.0"});
-  prodstream::detail::sleep_for(60);
+  prodstream::detail::sleep_for(3600);
 }

@@ -58,7 +58,7 @@ def test_a_third_program_that_never_calls_prodstream(output):
         job.until(lambda: job.events("stall"))
         assert "a program on the line that never calls prodstream" in job.log()
         job.launcher.terminate()
-        job.wait(20)
+        job.wait()
 
 
 def test_the_aggregator_may_stand_anywhere(output, whole):
@@ -98,7 +98,9 @@ def test_a_table_with_tabs_comments_no_header_and_a_text_column(output, whole):
 def test_a_command_in_an_interactive_slurm_step_leaves_mpi_alone(line, status):
     # With this PML, MPI_Init would fail aloud.
     step = launch.environment(SLURM_STEP_ID="0", PMIX_RANK="0", OMPI_MCA_pml="missing")
-    ended = subprocess.run(line.split(), env=step, capture_output=True, text=True, timeout=20)
+    ended = subprocess.run(
+        line.split(), env=step, capture_output=True, text=True, timeout=launch.HANG_SECONDS
+    )
     assert ended.returncode == status
     assert "MPI_" not in ended.stderr
 
@@ -106,7 +108,7 @@ def test_a_command_in_an_interactive_slurm_step_leaves_mpi_alone(line, status):
 def test_a_mistake_on_mpiruns_line_in_such_a_step_ends_the_job(tmp_path):
     programs = synthetic(1), launch.aggregator("--mistyped")
     step = {"SLURM_STEP_ID": "0", "PRODSTREAM_STATUS_FILE": str(tmp_path / "status")}
-    assert launch.run(*programs, check=False, env=step, timeout=20).returncode == 2
+    assert launch.run(*programs, check=False, env=step).returncode == 2
     assert (tmp_path / "status").read_text() == "2\n"  # Only an abort writes it.
 
 
@@ -118,5 +120,5 @@ def test_a_job_that_ends_early_records_its_status(output, hosted):
     with Running(*programs, cwd=output.parent, env={"PRODSTREAM_STATUS_FILE": str(status)}) as job:
         until_stored(job, output, 1)
         job.launcher.send_signal(signal.SIGUSR1)
-        job.wait(20)
+        job.wait()
     assert status.read_text() == "75\n"

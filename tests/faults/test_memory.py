@@ -23,7 +23,7 @@ def peaks(folder, *programs):
                 with contextlib.suppress(OSError, IndexError):
                     sizes[pid] = peak_memory(pid)
 
-        job.reaches(read, timeout=120, pause=0.005)
+        job.reaches(read, pause=0.005)
         assert job.wait().returncode == 0, job.log()
     return [sizes[pid] for pid in pids]
 

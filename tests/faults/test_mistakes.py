@@ -65,7 +65,7 @@ def test_a_caught_exception_ends_the_job_and_the_program_has_its_say(
 @pytest.mark.parametrize("mistake", ["exit", "crash"])
 def test_a_worker_that_leaves_without_a_word_ends_the_job(output, whole, mistake):
     programs = pushers(3, "--mistake", mistake, "--delay-us", 500), aggregator(output, *BLOCKS)
-    assert attempt(*programs, cwd=output.parent, timeout=20).returncode != 0
+    assert attempt(*programs, cwd=output.parent).returncode != 0
     resumed = succeed(pushers(2), aggregator(output, "--resume"), cwd=output.parent)
     assert first_states(resumed)[0] >= 1000
     stored.assert_same(output, whole(pushers(1)))

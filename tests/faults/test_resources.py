@@ -18,7 +18,8 @@ from faulty import (
     until_stored,
     wrapped,
 )
-from running import NO_GRACE, Running
+from launch import NO_GRACE
+from running import Running
 
 # 4000 states make a journal of about 36 KB, an HDF5 file of 100 KB, and a CSV of twice that.
 DISKS = [

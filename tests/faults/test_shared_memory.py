@@ -40,7 +40,9 @@ def test_a_stingy_system(output, hosted, setting):
         pytest.skip("MPICH itself needs a larger /dev/shm")
     private = ["unshare", "--ipc", "--mount", "sh", "-c", f'{setting} && exec "$@"', "-"]
     line = launch.command(*programs(output, hosted), flags=FLAGS)
-    subprocess.run([*private, *line], env=launch.environment(), check=True, timeout=120)
+    subprocess.run(
+        [*private, *line], env=launch.environment(), check=True, timeout=launch.HANG_SECONDS
+    )
     assert_made_up(read_results(output), STATES, sum(WIDTHS))
 
 

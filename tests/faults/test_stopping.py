@@ -16,7 +16,7 @@ def stop(workers, output):
     with Running(workers, aggregator(output), cwd=output.parent) as job:
         until_stored(job, output, 100)
         job.launcher.send_signal(signal.SIGUSR1)
-        ended = job.wait(20)
+        ended = job.wait()
     assert ended.returncode == 75, ended.stderr
     assert not stored.complete(output)
     return ended

@@ -28,7 +28,7 @@ def test_killed_model_workers_cost_only_their_unfinished_work(output, whole, fla
             until_stored(job, output, states)
             job.signal(rank, signal.SIGKILL)
         job.until(lambda: job.events("results"))
-        ended = job.wait(20)
+        ended = job.wait()
         assert [entry["rank"] for entry in job.events("lost")] == [0, 2]
         assert ended.returncode == 0 and not job.events("failure"), ended.stderr
     stored.assert_same(output, whole(synthetic(1, *MODEL)))
@@ -40,7 +40,7 @@ def test_a_worker_killed_while_the_result_is_written_does_not_hold_the_job(tmp_p
         job.pid(1)
         job.until(tmp_path.joinpath("out.csv.partial").exists)
         job.signal(1, signal.SIGKILL)
-        assert job.wait(20).returncode == 0
+        assert job.wait().returncode == 0
     assert stored.complete(output)
 
 
@@ -59,7 +59,7 @@ def test_a_death_that_nobody_can_make_up_for_ends_the_job(output, whole, workers
         until_stored(job, output, 100)
         for rank in victims:
             job.signal(rank, signal.SIGKILL)
-        ended = job.wait(30)
+        ended = job.wait()
     assert re.search(message, ended.stderr), ended.stderr
     succeed(workers, aggregator(output, "--resume"), cwd=output.parent)
     stored.assert_same(output, whole(workers))

@@ -18,14 +18,17 @@ MIB = 1 << 20
     ("rank", "message"),
     [(1, "for the block .* of rank 1"), (-1, "the aggregator itself stood still")],
 )
-def test_a_stop_of_five_seconds(output, rank, message):
-    # Unchecked, a worker would queue these 400 MB within the five seconds.
+def test_a_stop_that_is_long_enough_for_a_warning(output, rank, message):
+    # Unchecked, a worker would queue these 400 MB during the stop.
     workers = pushers(2, "--states", 500_000, "--width", 200, "--fold", 2)
     with Running(workers, aggregator(output), cwd=output.parent) as job:
         until_stored(job, output, 10_000)
         job.signal(rank, signal.SIGSTOP)
         before = [peak_memory(job.pid(each)) for each in range(3)]
-        time.sleep(5)
+        if rank == -1:
+            time.sleep(2.5)  # It tells of a stop of over 2 s, but only afterwards.
+        else:
+            job.until(lambda: re.search(message, job.log()))
         growth = [peak_memory(job.pid(each)) - before[each] for each in range(3)]
         job.signal(rank, signal.SIGCONT)
         assert job.wait().returncode == 0
@@ -35,14 +38,14 @@ def test_a_stop_of_five_seconds(output, rank, message):
 
 
 def test_the_aggregator_idles_while_workers_compute(output, whole):
-    workers = pushers(2, "--mistake", "compute", "--culprit", -1)
+    workers = pushers(2, "--mistake", "await-gate", "--culprit", -1)
     with Running(workers, aggregator(output, *SMALL_BLOCKS), cwd=output.parent) as job:
         until_stored(job, output, 1500)
-        before = cpu_seconds(job.pid(-1))
-        time.sleep(8)
-        share = (cpu_seconds(job.pid(-1)) - before) / 8
+        before, start = cpu_seconds(job.pid(-1)), time.monotonic()
+        job.until(lambda: "a collective on MPI_COMM_WORLD" in job.log())
+        share = (cpu_seconds(job.pid(-1)) - before) / (time.monotonic() - start)
+        output.with_name("gate").touch()
         assert job.wait().returncode == 0
-        assert "a collective on MPI_COMM_WORLD" in job.log()
     print(f"the idle aggregator takes {share:.1%} of a core")
     assert share < 0.1
     stored.assert_same(output, whole(pushers(1)))

@@ -44,7 +44,7 @@ def serial(tmp_path):
             env=launch.environment(),
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=launch.HANG_SECONDS,
         )
         assert ended.returncode == status, ended.stderr
         return ended

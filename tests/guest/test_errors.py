@@ -127,7 +127,9 @@ def test_a_test_run_with_an_expected_failure_passes(tmp_path):
         "def test_known_fault(): raise ValueError\n"
     )
     line = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-    subprocess.run(line, cwd=tmp_path, env=launch.environment(), check=True, timeout=120)
+    subprocess.run(
+        line, cwd=tmp_path, env=launch.environment(), check=True, timeout=launch.HANG_SECONDS
+    )
 
 
 def test_an_exception_that_ends_a_lone_program_stores_its_states(serial, tmp_path):

@@ -78,13 +78,13 @@ def test_every_mistake_is_an_exception(tmp_path):
     def run(cell):
         client.execute(cell, stop_on_error=False)
         if "wait_for_interrupt()" in cell and cell != START:
-            deadline = time.monotonic() + 60
+            deadline = time.monotonic() + launch.HANG_SECONDS
             while not (tmp_path / "waiting").exists():
                 assert time.monotonic() < deadline
                 time.sleep(0.01)
             (tmp_path / "waiting").unlink()
             kernel.interrupt_kernel()
-        reply = client.get_shell_msg(timeout=60)["content"]
+        reply = client.get_shell_msg(timeout=launch.HANG_SECONDS)["content"]
         return reply.get("ename"), reply.get("evalue")
 
     try:

@@ -8,8 +8,8 @@ import pytest
 import launch
 
 
-def wait_for(find, seconds=60):
-    deadline = time.monotonic() + seconds
+def wait_for(find):
+    deadline = time.monotonic() + launch.HANG_SECONDS
     while not (found := find()):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.05)
@@ -48,7 +48,7 @@ class PausedJob:
 
     def finish(self):
         self.gate.touch()
-        assert self.launcher.wait(60) == 0, self.log()
+        assert self.launcher.wait(launch.HANG_SECONDS) == 0, self.log()
 
     def entries(self):
         """Every line, as strict JSON."""

@@ -19,7 +19,9 @@ needs_prometheus = pytest.mark.skipif(
 
 
 def get(port, path="/metrics", address="127.0.0.1"):
-    with contextlib.closing(http.client.HTTPConnection(address, port, timeout=30)) as connection:
+    with contextlib.closing(
+        http.client.HTTPConnection(address, port, timeout=launch.HANG_SECONDS)
+    ) as connection:
         connection.request("GET", path)
         response = connection.getresponse()
         return response.status, response.read().decode()

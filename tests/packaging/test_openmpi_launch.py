@@ -39,7 +39,7 @@ def test_workers_are_bound_and_the_aggregator_has_its_whole_node(tmp_path):
     env.pop("PMIX_MCA_pmdl", None)  # The script has to set it where it is needed.
     env["PATH"] = f"{Path(launch.MPIEXEC).parent}:{env['PATH']}"
     job = subprocess.run(
-        ["unshare", "--net", "sh", "-c", PRIVATE, "-", "timeout", "60", SCRIPT, hostfile,
+        ["unshare", "--net", "sh", "-c", PRIVATE, "-", "timeout", "300", SCRIPT, hostfile,
          launch.BIN / "prodstream-worker", "synthetic", ":", "--check"],
         env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True,
     )  # fmt: skip

@@ -58,7 +58,7 @@ int main(int argc, char** argv) {
   } else if (last && mistake == "dot") {
     std::ignore = job.dot({}, {});
   } else if (mistake == "threads") {
-    if (!last) std::this_thread::sleep_for(std::chrono::seconds(20));
+    if (!last) std::this_thread::sleep_for(std::chrono::hours(1));
     const std::jthread other([&] { make_round(job, ""); });
     make_round(job, "");
   } else if (last && mistake == "open") {

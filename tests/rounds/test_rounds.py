@@ -1,10 +1,13 @@
 """Rounds in C++: through shared memory, over MPI between groups, and both at once."""
 
 import re
+import signal
 
 import pytest
 
-from launch import BIN, aggregator, events, mpi_family, run, tcp_flags
+from faulty import until_stored
+from launch import BIN, NO_GRACE, aggregator, events, mpi_family, run, tcp_flags
+from running import Running
 
 ONE_GROUP, PAIRS, SINGLES = {}, {"PRODSTREAM_GROUP_SIZE": "2"}, {"PRODSTREAM_NODE_SIZE": "1"}
 
@@ -41,14 +44,17 @@ def test_a_group_with_no_shared_memory_does_without():
 @pytest.mark.parametrize("groups", [ONE_GROUP, SINGLES])
 def test_pushed_states_are_stored_while_the_program_takes_rounds(tmp_path, groups):
     worker = (2, "rounds-beside-streams", tmp_path / "scan.h5")
-    run(worker, env=groups, check=False)
+    with Running(worker, cwd=tmp_path, env=NO_GRACE | groups) as job:
+        until_stored(job, tmp_path / "scan.h5", 5)
+        job.signal(0, signal.SIGKILL)
+        job.wait()
     resume = aggregator("-o", tmp_path / "scan.h5", "--resume", "--log-format", "json")
     resumed = run((2, "push-driver", "--states", 1000, "--widths", "1,1"), resume, check=False)
     assert events(resumed.stderr, "open")[0]["first_state"] == 5
 
 
 def refused(mistake, groups=ONE_GROUP, before=1, others=()):
-    job = run((3, "rounds-mistakes", mistake, before), *others, env=groups, check=False, timeout=30)
+    job = run((3, "rounds-mistakes", mistake, before), *others, env=groups, check=False)
     assert job.returncode != 0
     assert "returned" not in job.stdout
     return job.stderr

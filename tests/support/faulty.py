@@ -52,9 +52,9 @@ def wrapped(wrapper, program):
     return (program[0], *wrapper, launch.BIN / program[1], *program[2:])
 
 
-def attempt(*programs, cwd, timeout=60, **options):
+def attempt(*programs, cwd, **options):
     with Running(*programs, cwd=cwd, **options) as job:
-        return job.wait(timeout)
+        return job.wait()
 
 
 def succeed(*programs, **options):
@@ -73,7 +73,7 @@ def assert_one_message(ended, pattern):
 
 
 def refuse(*programs, saying, **options):
-    ended = attempt(*programs, **{"timeout": 20, **options})
+    ended = attempt(*programs, **options)
     assert_one_message(ended, saying)
     return ended
 

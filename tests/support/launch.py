@@ -14,6 +14,16 @@ BIN = Path(os.environ.get("PRODSTREAM_BIN", ROOT / "build" / "release" / "bin"))
 MPIEXEC = os.environ.get("PRODSTREAM_MPIEXEC", "mpiexec")
 UNDER_ASAN = "PRODSTREAM_ASAN" in os.environ
 
+# How long any wait lasts before it counts as a hang. It is long, since the machine may be busy.
+HANG_SECONDS = 300
+
+# Open MPI otherwise idles for a second or two whenever it ends a job by force.
+NO_GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "0", "PRTE_MCA_odls_base_sigkill_timeout": "0"}
+
+# Suites run side by side, and launchers that start together race for a shared session folder.
+_SESSIONS = tempfile.TemporaryDirectory()
+os.environ["TMPDIR"] = _SESSIONS.name
+
 
 @functools.cache
 def mpi_family():
@@ -74,14 +84,14 @@ def aggregator(*arguments):
     return (1, "prodstream-aggregator", *arguments)
 
 
-def run(*programs, flags=(), cwd=None, timeout=120, check=True, env=None):
+def run(*programs, flags=(), cwd=None, timeout=HANG_SECONDS, check=True, env=None):
     """Runs a job to its end, by default in a scratch folder. With `check` it must exit with 0."""
     with (
         tempfile.TemporaryDirectory() as scratch,
         subprocess.Popen(
             command(*programs, flags=flags),
             cwd=cwd or scratch,
-            env=environment(**(env or {})),
+            env=environment(**NO_GRACE, **(env or {})),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -20,14 +20,13 @@ def driver(states, widths, *options):
     return (len(widths), "push-driver", "--states", states, "--widths", listed, *options)
 
 
-def push(folder, states, widths, *options, reducer=(), flags=(), timeout=120):
+def push(folder, states, widths, *options, reducer=(), flags=()):
     """Pushes made-up factors, or those that the options name. Returns the results and the job."""
     output = folder / "scan.h5"
     job = run(
         driver(states, widths, *options),
         aggregator("-o", output, "--overwrite", *reducer),
         flags=flags,
-        timeout=timeout,
     )
     return output, job
 

@@ -9,9 +9,7 @@ import time
 from pathlib import Path
 
 import launch
-
-# Open MPI otherwise idles for a second or two whenever it ends a job by force.
-NO_GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "0", "PRTE_MCA_odls_base_sigkill_timeout": "0"}
+from launch import HANG_SECONDS, NO_GRACE
 
 
 def descendants(pid):
@@ -94,9 +92,9 @@ class Running:
     def events(self, name):
         return launch.events(self.log().rpartition("\n")[0], name)
 
-    def reaches(self, condition, timeout=60, pause=0.002):
+    def reaches(self, condition, pause=0.002):
         """Waits for the condition, and returns False if the job ends first."""
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + HANG_SECONDS
         while not condition():
             if not self.running():
                 return bool(condition())
@@ -104,8 +102,8 @@ class Running:
             time.sleep(pause)
         return True
 
-    def until(self, condition, timeout=60):
-        assert self.reaches(condition, timeout), f"the job ended too early:\n{self.log()}"
+    def until(self, condition):
+        assert self.reaches(condition), f"the job ended too early:\n{self.log()}"
 
     def pid(self, rank):
         """Waits for that rank to start. The last rank is -1."""
@@ -140,8 +138,8 @@ class Running:
 
         return stuck
 
-    def wait(self, timeout=60):
-        self.reaches(self._launcher_is_stuck(), timeout)
+    def wait(self):
+        self.reaches(self._launcher_is_stuck())
         if self.running():
             self.launcher_deadlocked = True
             self.launcher.kill()

@@ -1,11 +1,9 @@
 """Finished work reaches the journal by the clock, and a job of many streams logs briefly."""
 
-import time
-
 import pytest
 
 import stored
-from faulty import aggregator, journal_of, pushers, succeed
+from faulty import aggregator, pushers, succeed, until_stored
 from running import Running
 
 
@@ -14,17 +12,14 @@ from running import Running
 def test_costly_states_after_cheap_ones_are_stored_as_they_come(output, script):
     text = """
         with prodstream.Job(MPI.COMM_WORLD) as job, job.open(states=10**6, width=1) as stream:
-            for state in range(10**6):
+            for state in range(20_060):
                 if state >= 20_000:
                     time.sleep(0.05)
                 stream.push(state, [2.0])
-                if state == 20_040 and job.workers().rank == 0:
-                    open("reached", "w").close()
+            time.sleep(3600)
         """
     with Running(script(3, text), aggregator(output), cwd=output.parent) as job:
-        job.until(output.with_name("reached").exists)
-        time.sleep(1)
-        assert stored.journalled_states(journal_of(output)) > 20_040
+        until_stored(job, output, 20_041)
 
 
 def test_a_job_of_many_streams_logs_briefly(output):

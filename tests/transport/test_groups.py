@@ -85,7 +85,7 @@ def test_the_rank_behind_a_stall_is_named(output, monkeypatch, setting):
     with Running(workers, faulty.aggregator(output), cwd=output.parent) as job:
         faulty.until_stored(job, output, 1000)
         job.signal(4, signal.SIGSTOP)
-        job.until(lambda: [4] in (entry["ranks"] for entry in job.events("stall")), timeout=20)
+        job.until(lambda: [4] in (entry["ranks"] for entry in job.events("stall")))
 
 
 def test_the_aggregators_traffic_does_not_grow_with_the_ranks_of_a_node(output, monkeypatch):

@@ -32,7 +32,7 @@ def test_it_streams_stops_and_resumes(output, kind, stop):
     with Running((*workers, "--delay-us", 3000), cwd=output.parent) as job:
         until_stored(job, output, 100)
         job.signal(0, stop)
-        assert job.wait(20).returncode == 75
+        assert job.wait().returncode == 75
     assert 100 <= stored.states(output)[0] < 4000 and not stored.complete(output)
     ended = succeed(workers, cwd=output.parent)
     assert_made_up(read_results(output), 4000, 12)
@@ -91,7 +91,7 @@ def test_a_host_that_sits_in_a_barrier(output, script):
                 job.abort("not physical")
             job.workers().Barrier()
         """
-    ended = attempt(script(2, text), cwd=output.parent, timeout=20)
+    ended = attempt(script(2, text), cwd=output.parent)
     assert ended.returncode != 0 and "rank 1: not physical" in ended.stderr
     journal = output.with_name("scan.h5.journal")
     assert stored.journalled_states(journal) == 10
@@ -118,7 +118,7 @@ def test_a_host_with_long_calls_stops_computing(output):
 def test_a_rank_that_finishes_while_the_others_open(tmp_path):
     for culprit in (0, 1):
         workers = pushers(2, "--mistake", "finish-at-once", "--culprit", culprit)
-        ended = attempt(workers, cwd=tmp_path, timeout=20)
+        ended = attempt(workers, cwd=tmp_path)
         assert ended.returncode != 0 and "must make the same calls" in ended.stderr
 
 
@@ -137,9 +137,9 @@ def test_a_stop_signal_that_comes_before_the_first_stream_is_obeyed(script, tmp_
         with prodstream.Job(MPI.COMM_WORLD) as job:
             os.kill(os.getpid(), signal.SIGUSR1)
             with job.open(states=1, width=1):
-                time.sleep(60)
+                time.sleep(3600)
         """
-    assert attempt(script(2, text), cwd=tmp_path, timeout=20).returncode == 75
+    assert attempt(script(2, text), cwd=tmp_path).returncode == 75
 
 
 def test_so_is_one_that_the_program_handles_too(script, tmp_path):
@@ -159,7 +159,7 @@ def test_so_is_one_that_the_program_handles_too(script, tmp_path):
                 os.read(os.pipe()[0], 1)
             except KeyError:
                 with job.open(states=1, width=1):
-                    time.sleep(60)
+                    time.sleep(3600)
         """
-    ended = attempt(script(1, text), cwd=tmp_path, timeout=20)
+    ended = attempt(script(1, text), cwd=tmp_path)
     assert (ended.returncode, ended.stdout.count("handled")) == (75, 1)

@@ -14,7 +14,7 @@ def driver(ranks, how):
 @pytest.mark.parametrize("how", ["return-before", "return-within"])
 def test_a_rank_that_returns_from_main_ends_the_job(output, how, hosted):
     programs = [driver(2, how)] + ([] if hosted else [aggregator(output)])
-    assert attempt(*programs, cwd=output.parent, timeout=25).returncode != 0
+    assert attempt(*programs, cwd=output.parent).returncode != 0
 
 
 def test_destructors_that_give_up_waiting_leave_the_rest_to_finalize(tmp_path):
