@@ -1,7 +1,8 @@
 add_library(prodstream_base STATIC fmt_library.cpp)
 target_link_libraries(prodstream_base PUBLIC prodstream_internal fmt::fmt)
 
-add_library(prodstream_number STATIC number/decimal.cpp number/exact_sum.cpp number/result.cpp
+add_library(prodstream_number STATIC number/binned_sum.cpp number/decimal.cpp number/exact_sum.cpp
+                                     number/result.cpp
                                      number/rounding.cpp)
 target_link_libraries(prodstream_number PUBLIC prodstream_base PRIVATE Boost::headers)
 

@@ -12,8 +12,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" AND NOT CMAKE_CXX_FLAGS MATCHE
                          INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-march=armv8-a+crypto>)
 endif()
 
-add_library(prodstream_kernels STATIC dot.cpp merge.cpp powers.cpp products.cpp round.cpp simd.cpp
-                                      sums.cpp survey.cpp weights.cpp)
+add_library(prodstream_kernels STATIC binned_sums.cpp dot.cpp merge.cpp powers.cpp products.cpp
+                                      round.cpp simd.cpp sums.cpp survey.cpp weights.cpp)
 target_link_libraries(prodstream_kernels PUBLIC prodstream_number PRIVATE prodstream_highway)
 
 if(PRODSTREAM_HAS_CUDA)

@@ -52,6 +52,15 @@ HWY_INLINE Real load_last(const double* end, std::int64_t fresh, double neutral)
   return select(seen, real(neutral), load(end - lanes));
 }
 
+/// The lanes' sum. It may wrap, which SumOfLanes must not: for AVX-512, g++ adds signed integers.
+HWY_INLINE std::uint64_t total_of(Bits values) {
+  std::uint64_t parts[lanes];
+  hn::StoreU(values, words, parts);
+  std::uint64_t total = 0;
+  for (const std::uint64_t part : parts) total += part;
+  return total;
+}
+
 struct Pair {
   Real first;
   Real second;

@@ -5,7 +5,9 @@
 #include "bindings/c/boundary.hpp"
 #include "bindings/python/formula.hpp"
 #include "common/fail.hpp"
-#include "models/likelihood/fit.hpp"
+#include "models/likelihood/fit/fit.hpp"
+#include "models/likelihood/serving.hpp"
+#include "worker/rounds/rounds.hpp"
 
 namespace prodstream::detail::python {
 
@@ -26,7 +28,15 @@ Data data_of(const double* const* columns, const std::int64_t* lengths, int coun
   return data;
 }
 
-std::function<void()> poll_of(int (*may_go_on)()) {
+Indexes free_parameters(const Objective& objective, const bool* fixed) {
+  Indexes free;
+  for (std::size_t index = 0; index < objective.parameters().size(); ++index) {
+    if (!fixed[index]) free.push_back(index);
+  }
+  return free;
+}
+
+Poll poll_of(int (*may_go_on)()) {
   return [=] {
     if (may_go_on() == 0) fail("the fit was interrupted");
   };
@@ -37,10 +47,12 @@ std::function<void()> poll_of(int (*may_go_on)()) {
 extern "C" {
 
 /// `ranges` has each parameter's start and bounds. A column's number of -1 stands for none.
+/// `job` may be null.
 PRODSTREAM_API prodstream_status prodstream_python_objective_make(
     const RecordedFormula* recorded, const char* const* names, const double* ranges, int parameters,
     const double* const* columns, const std::int64_t* lengths, int column_count, int count_column,
-    int weight_column, const char* device, int threads, SharedObjective** made) {
+    int weight_column, const char* device, int threads, prodstream_job* job,
+    SharedObjective** made) {
   return c::guarded([&] {
     Density density{recorded->formula};
     density.formula.parameters = parameters;
@@ -49,9 +61,11 @@ PRODSTREAM_API prodstream_status prodstream_python_objective_make(
     std::vector<Parameter> all;
     for (int index = 0; index < parameters; ++index, ranges += 3)
       all.push_back({names[index], ranges[0], {ranges[1], ranges[2]}});
+    Data data = data_of(columns, lengths, column_count);
+    if (job != nullptr) data.job = &Rounds::of(job->job);
     *made = new SharedObjective(std::make_shared<Objective>(
-        std::move(density), data_of(columns, lengths, column_count),
-        Placement{device, threads, recorded->compiler_folders}, std::move(all)));
+        std::move(density), std::move(data), Placement(device, threads, recorded->compiler_folders),
+        std::move(all)));
   });
 }
 
@@ -101,11 +115,8 @@ PRODSTREAM_API prodstream_status prodstream_python_objective_fit(const SharedObj
                                                                  FoundMaximum** found) {
   return c::guarded([&] {
     const std::size_t size = (*objective)->parameters().size();
-    Indexes free;
-    for (std::size_t index = 0; index < size; ++index) {
-      if (!fixed[index]) free.push_back(index);
-    }
-    Maximum maximum = fit(*objective, free, {start, start + size}, poll_of(may_go_on));
+    Maximum maximum = fit(**objective, free_parameters(**objective, fixed), {start, start + size},
+                          poll_of(may_go_on));
     *out++ = maximum.converged ? 1 : 0;
     *out++ = maximum.summit.at.value;
     std::ranges::copy(maximum.covariance.elements,
@@ -114,6 +125,54 @@ PRODSTREAM_API prodstream_status prodstream_python_objective_fit(const SharedObj
     *found = new FoundMaximum{std::move(maximum), std::move(table)};
   });
 }
+
+/// Many fits, each from its own start. With `numbers` they are those of a bootstrap. With
+/// `lengths`, which has a row for each fit, they take each term's rows in turn.
+///
+/// Writes a row for each fit whose start is possible: whether it converged, ln L, the point and the
+/// errors.
+PRODSTREAM_API prodstream_status prodstream_python_objective_fit_each(
+    const SharedObjective* shared, std::int64_t count, const double* starts, const bool* fixed,
+    const std::int64_t* numbers, std::uint64_t seed, const std::int64_t* lengths,
+    int (*may_go_on)(), double* out) {
+  return c::guarded([&] {
+    const Objective& objective = **shared;
+    const std::size_t size = objective.parameters().size();
+    std::vector<Refit> refits;
+    RowChoices sample = lengths != nullptr ? RowChoices(objective.terms()) : objective.sample();
+    for (std::int64_t index = 0; index < count; ++index, starts += size) {
+      if (numbers != nullptr) sample = objective.drawn(seed, numbers[index]);
+      for (std::size_t term = 0; lengths != nullptr && term < sample.size(); ++term)
+        sample[term] = {sample[term].first + sample[term].count, *lengths++};
+      refits.push_back({{starts, starts + size}, sample});
+    }
+    std::vector<std::optional<Maximum>> maxima =
+        fit_each(objective, free_parameters(objective, fixed), refits, poll_of(may_go_on));
+    const auto write = [&](std::size_t index) {
+      const std::optional<Maximum> maximum = std::move(maxima[index]);
+      if (!maximum) return;
+      double* row = out + index * (2 + 2 * size);
+      *row++ = maximum->converged ? 1 : 0;
+      *row++ = maximum->summit.at.value;
+      row = std::ranges::copy(maximum->summit.point, row).out;
+      for (std::size_t i = 0; i < size; ++i) row[i] = std::sqrt(maximum->covariance(i, i));
+    };
+    objective.term(0).cores().for_each(count, write, 16);
+  });
+}
+
+/// Gives a Serving only to the first worker. The others return when that one stops.
+PRODSTREAM_API prodstream_status prodstream_python_objective_serve(prodstream_job* job,
+                                                                   const SharedObjective* objective,
+                                                                   Serving** serving) {
+  return c::guarded([&] { *serving = Serving::start(Rounds::of(job->job), *objective).release(); });
+}
+
+PRODSTREAM_API prodstream_status prodstream_python_serving_stop(Serving* serving) {
+  return c::guarded([&] { serving->stop(); });
+}
+
+PRODSTREAM_API void prodstream_python_serving_free(Serving* serving) { delete serving; }
 
 PRODSTREAM_API void prodstream_python_maximum_free(FoundMaximum* found) { delete found; }
 

@@ -14,8 +14,12 @@ namespace prodstream {
 
 namespace detail::likelihood {
 class Objective;
+class Serving;
 struct Maximum;
+struct Refit;
 }  // namespace detail::likelihood
+
+class Job;
 
 struct Bounds {
   double low = -std::numeric_limits<double>::infinity();
@@ -34,6 +38,9 @@ struct LikelihoodInputs {
   std::span<const double> weights = {};  ///< Any other weights. They give sandwich errors.
   std::string device = "auto";
   int threads = 0;  ///< By default, all that this process may use.
+  /// With a job, each worker gives its own share of the rows, and all make the same calls. The job
+  /// must outlive them.
+  Job* job = nullptr;
 };
 
 struct FitOptions {
@@ -87,14 +94,40 @@ class PRODSTREAM_API Likelihood {
   /// A fit that fails throws nothing, and says why in its message.
   [[nodiscard]] Fit fit(const FitOptions& options = {}) const;
 
+  // Many fits, which advance together. One whose start is impossible has no Fit.
+  using Fits = std::vector<std::optional<Fit>>;
+
+  /// A fit for each point, with the parameters that it names fixed there.
+  [[nodiscard]] Fits profile(const std::vector<NamedValues>& points,
+                             const FitOptions& options = {}) const;
+  /// Fits to rows that are drawn from the data. Fit k depends only on the seed and on k. It is
+  /// refused with a job or with counts.
+  [[nodiscard]] Fits bootstrap(std::int64_t count, std::uint64_t seed,
+                               const FitOptions& options = {}) const;
+
   /// A simultaneous likelihood, whose parameters are shared by name.
   Likelihood operator+(const Likelihood& other) const;
 
  private:
+  friend class Job;
   Likelihood(const detail::formula::Definition& definition, const LikelihoodInputs& inputs,
              int /*tag*/);
 
+  [[nodiscard]] Fits fit_each(const NamedValues& fixed,
+                              std::span<const detail::likelihood::Refit> refits) const;
+
   std::shared_ptr<const detail::likelihood::Objective> objective_;
+};
+
+/// What Job::serve returns for a Likelihood. It is true on the first worker, which may call that
+/// likelihood alone until this is destroyed.
+class PRODSTREAM_API LikelihoodServer {
+ public:
+  explicit operator bool() const { return serving_ != nullptr; }
+
+ private:
+  friend class Job;
+  std::shared_ptr<detail::likelihood::Serving> serving_;
 };
 
 }  // namespace prodstream

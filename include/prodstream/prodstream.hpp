@@ -19,6 +19,8 @@ class Link;
 class Rounds;
 }  // namespace detail
 
+class Likelihood;
+class LikelihoodServer;
 class Model;
 struct ModelInputs;
 
@@ -86,6 +88,9 @@ class PRODSTREAM_API Job {
   /// stops, and then get one that is false. `terms` writes rows of this rank's `width`; an
   /// exception from it fails the call on every worker.
   [[nodiscard]] Server serve(std::int64_t width, Terms terms, const RoundOptions& options = {});
+
+  /// The same for a likelihood that was made with this job; see likelihood.hpp.
+  [[nodiscard]] LikelihoodServer serve(const Likelihood& likelihood);
 
   /// Waits until the results file is written. Collective; call it before MPI_Finalize.
   void finish();

@@ -64,4 +64,19 @@ class DeviceBuffer {
   std::size_t bytes_ = 0;
 };
 
+/// Pinned memory that only grows. Kernels may write it too.
+template <class T>
+class Pinned {
+ public:
+  T* reserve(std::size_t count) {
+    if (count > count_) memory_ = allocate_pinned((count_ = count) * sizeof(T));
+    return get();
+  }
+  [[nodiscard]] T* get() const { return static_cast<T*>(memory_.get()); }
+
+ private:
+  PinnedMemory memory_;
+  std::size_t count_ = 0;
+};
+
 }  // namespace prodstream::detail::gpu

@@ -4,6 +4,7 @@ add_library(
   cpu/block_folder.cpp
   cpu/bytecode.cpp
   cpu/cpu_folder.cpp
+  cpu/integrator.cpp
   cpu/interpreter.cpp
   cpu/powers.cpp
   cpu/predictors.cpp
@@ -45,7 +46,9 @@ set_property(
 if(PRODSTREAM_HAS_CUDA)
   file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} gpu/device/* math/*)
   list(APPEND headers common/number/arithmetic.inl common/number/scalar.hpp
-       include/prodstream/anywhere.hpp models/formula/gpu/layout.hpp models/formula/gpu/task.hpp)
+       include/prodstream/anywhere.hpp models/formula/gpu/layout.hpp models/formula/gpu/task.hpp
+       common/number/binned_sum.hpp common/number/binned_sum.inl models/likelihood/sums/gpu_task.hpp
+       models/likelihood/sums/pass.cuh models/likelihood/sums/row_choice.hpp)
   list(JOIN headers , joined)
   list(TRANSFORM headers PREPEND ${PROJECT_SOURCE_DIR}/)
   set(script ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake)

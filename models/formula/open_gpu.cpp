@@ -18,10 +18,15 @@ std::int64_t usable_gpus() {
   return std::min<std::int64_t>(count_gpus(), list.empty() ? 0 : std::ranges::count(list, ',') + 1);
 }
 
-std::unique_ptr<Gpu> open_gpu(const GpuProgram& program, int index, const std::stop_token& stop) {
+void* cuda_library_symbol(const char* name) {
   if (!PRODSTREAM_HAS_CUDA) fail("prodstream was built without CUDA");
-  void* const open = sibling_symbol(PRODSTREAM_CUDA_LIBRARY, "prodstream_open_gpu");
-  if (open == nullptr) fail("{}", dlerror());
+  void* const symbol = sibling_symbol(PRODSTREAM_CUDA_LIBRARY, name);
+  if (symbol == nullptr) fail("{}", dlerror());
+  return symbol;
+}
+
+std::unique_ptr<Gpu> open_gpu(const GpuProgram& program, int index, const std::stop_token& stop) {
+  void* const open = cuda_library_symbol("prodstream_open_gpu");
   return std::unique_ptr<Gpu>(
       reinterpret_cast<decltype(&prodstream_open_gpu)>(open)(program, index, stop));
 }

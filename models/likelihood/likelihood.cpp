@@ -7,7 +7,9 @@
 
 #include "common/fail.hpp"
 #include "common/number/float_environment.hpp"
-#include "models/likelihood/fit.hpp"
+#include "models/likelihood/fit/fit.hpp"
+#include "models/likelihood/serving.hpp"
+#include "worker/rounds/rounds.hpp"
 
 namespace prodstream {
 
@@ -49,6 +51,24 @@ std::vector<Parameter> parameters_for(const formula::Definition& definition,
   return all;
 }
 
+Indexes free_parameters(const Objective& objective, const NamedValues& fixed) {
+  Indexes free;
+  for (std::size_t index = 0; index < objective.parameters().size(); ++index) {
+    if (!fixed.contains(objective.parameters()[index].name)) free.push_back(index);
+  }
+  return free;
+}
+
+/// The likelihood's start, but for these values. Later ones win.
+Point start_with(const Objective& objective, std::initializer_list<NamedValues> given) {
+  Point start;
+  for (const Parameter& parameter : objective.parameters()) start.push_back(parameter.start);
+  for (const NamedValues& values : given) {
+    for (const auto& [name, value] : values) start[objective.index_of(name)] = value;
+  }
+  return start;
+}
+
 }  // namespace
 
 Likelihood::Likelihood(const formula::Definition& definition, const LikelihoodInputs& inputs,
@@ -70,8 +90,11 @@ Likelihood::Likelihood(const formula::Definition& definition, const LikelihoodIn
       fail("row {} holds {}: {}", row, value, reason);
   }
   objective_ = std::make_shared<Objective>(
-      std::move(density), Data{{copies->begin(), copies->end()}, copies},
-      Placement{inputs.device, inputs.threads}, parameters_for(definition, columns, inputs));
+      std::move(density),
+      Data{{copies->begin(), copies->end()},
+           copies,
+           inputs.job != nullptr ? &Rounds::of(*inputs.job) : nullptr},
+      Placement(inputs.device, inputs.threads), parameters_for(definition, columns, inputs));
 }
 
 std::vector<std::string> Likelihood::names() const {
@@ -94,16 +117,53 @@ std::vector<double> Likelihood::hessian(std::span<const double> point) const {
 }
 
 Fit Likelihood::fit(const FitOptions& options) const {
-  Point start;
-  Indexes free;
-  for (const Parameter& parameter : objective_->parameters()) {
-    if (!options.fixed.contains(parameter.name)) free.push_back(start.size());
-    start.push_back(parameter.start);
+  return Fit(likelihood::fit(*objective_, free_parameters(*objective_, options.fixed),
+                             start_with(*objective_, {options.start, options.fixed}), [] {}));
+}
+
+Likelihood::Fits Likelihood::fit_each(const NamedValues& fixed,
+                                      std::span<const Refit> refits) const {
+  Fits fits;
+  for (std::optional<Maximum>& maximum :
+       likelihood::fit_each(*objective_, free_parameters(*objective_, fixed), refits, [] {})) {
+    fits.push_back(maximum ? std::optional(Fit(std::move(*maximum))) : std::nullopt);
   }
-  for (const NamedValues* const given : {&options.start, &options.fixed}) {
-    for (const auto& [name, value] : *given) start[objective_->index_of(name)] = value;
+  return fits;
+}
+
+Likelihood::Fits Likelihood::profile(const std::vector<NamedValues>& points,
+                                     const FitOptions& options) const {
+  const NamedValues best = fit(options).values;
+  NamedValues fixed = options.fixed;
+  std::vector<Refit> refits;
+  for (const NamedValues& point : points) {
+    const auto name_of = &NamedValues::value_type::first;
+    if (!std::ranges::equal(point, points.front(), {}, name_of, name_of))
+      fail("a profile's points must all name the same parameters");
+    fixed.insert(point.begin(), point.end());
+    refits.push_back({start_with(*objective_, {best, point}), objective_->sample()});
   }
-  return Fit(likelihood::fit(objective_, free, std::move(start), [] {}));
+  return fit_each(fixed, refits);
+}
+
+Likelihood::Fits Likelihood::bootstrap(std::int64_t count, std::uint64_t seed,
+                                       const FitOptions& options) const {
+  for (std::size_t term = 0; term < objective_->terms(); ++term) {
+    if (objective_->is_spread() || objective_->term(term).density().count_column)
+      fail("a bootstrap takes a likelihood that has neither a job nor counts");
+  }
+  const Point best = start_with(*objective_, {fit(options).values});
+  std::vector<Refit> refits;
+  refits.reserve(std::max<std::int64_t>(count, 0));
+  for (std::int64_t number = 0; number < count; ++number)
+    refits.push_back({best, objective_->drawn(seed, number)});
+  return fit_each(options.fixed, refits);
+}
+
+LikelihoodServer Job::serve(const Likelihood& likelihood) {
+  LikelihoodServer server;
+  server.serving_ = Serving::start(*rounds_, likelihood.objective_);
+  return server;
 }
 
 Likelihood Likelihood::operator+(const Likelihood& other) const {

@@ -11,10 +11,9 @@ namespace prodstream::detail::likelihood {
 namespace {
 
 void add_exactly(Evaluation& total, double value, double remainder) {
-  const double sum = total.value + value;
-  const double part = sum - total.value;
-  total.remainder += ((total.value - (sum - part)) + (value - part)) + remainder;
-  total.value = sum;
+  const scalar::Accumulator sum = scalar::two_sum(total.value, value);
+  total.value = sum.hi;
+  total.remainder += sum.lo + remainder;
 }
 
 bool allows(const Bounds& bounds, double value) {
@@ -40,8 +39,9 @@ Objective::Objective(Density density, Data data, Placement placement,
   }
   const bool has_integrals = density.has_integrals();
   parts_.push_back(
-      {std::make_shared<Term>(std::move(density), std::move(data), std::move(placement), start),
+      {std::make_shared<Term>(std::move(density), std::move(data), std::move(placement)),
        std::move(places), has_integrals});
+  sample_.push_back(term(0).all_rows());
   if (!std::isfinite(evaluate(Depth::value, start).value))
     fail("the start is impossible: {}", why_impossible(start));
 }
@@ -49,9 +49,13 @@ Objective::Objective(Density density, Data data, Placement placement,
 Objective::Objective(const Objective& a, const Objective& b)
     : parameters_(a.parameters_),
       parts_(a.parts_),
+      sample_(a.sample_),
       has_kinks_(a.has_kinks_ || b.has_kinks_),
       has_weights_(a.has_weights_ || b.has_weights_) {
   const FloatEnvironment environment;
+  if (a.is_spread() != b.is_spread())
+    fail("of two likelihoods that are added, both or neither have a job");
+  sample_.insert(sample_.end(), b.sample_.begin(), b.sample_.end());
   for (const Parameter& other : b.parameters_) {
     const auto own = std::ranges::find(parameters_, other.name, &Parameter::name);
     if (own == parameters_.end()) {
@@ -89,10 +93,24 @@ std::size_t Objective::index_of(std::string_view name) const {
   fail("there is no parameter '{}', only {}", name, fmt::join(names, ", "));
 }
 
+Objective Objective::on(RowChoices sample) const {
+  Objective other = *this;
+  other.sample_ = std::move(sample);
+  return other;
+}
+
+RowChoices Objective::drawn(std::uint64_t seed, std::int64_t number) const {
+  RowChoices sample = sample_;
+  const std::uint64_t own_seed = random_word(random_word(seed, 0), number);
+  for (std::size_t index = 0; index < sample.size(); ++index)
+    sample[index].seed = random_word(own_seed, index) | 1;
+  return sample;
+}
+
 double Objective::roughness() const {
   double rows = 0;
-  for (const Part& part : parts_)
-    rows += part.has_integrals ? static_cast<double>(part.term->rows() + 1) : 0;
+  for (std::size_t index = 0; index < parts_.size(); ++index)
+    rows += parts_[index].has_integrals ? static_cast<double>(sample_[index].count + 1) : 0;
   return 1e-11 * rows;
 }
 
@@ -104,48 +122,54 @@ std::vector<double> Objective::points_for(const Part& part, std::span<const doub
   return own;
 }
 
-void Objective::add(const Part& part, Depth depth, std::span<const double> points,
-                    std::span<Evaluation> totals) const {
-  // Without weights, the gradient's covariance is the negated Hessian.
-  const bool negated = depth == Depth::scatter && !part.term->density().weight_column;
-  const std::vector<double> sums =
-      part.term->evaluate(negated ? Depth::hessian : depth, points_for(part, points));
-  auto next = sums.begin();
-  for (Evaluation& total : totals) {
-    const double value = *next++;
-    for (std::size_t i = 0; depth >= Depth::gradient && i < part.places.size(); ++i)
-      total.gradient[part.places[i]] += *next++;
-    for (std::size_t i = 0; depth >= Depth::hessian && i < part.places.size(); ++i) {
-      for (std::size_t j = 0; j <= i; ++j) {
-        double& element = total.matrix(part.places[i], part.places[j]);
-        element += negated ? -*next++ : *next++;
-        total.matrix(part.places[j], part.places[i]) = element;
-      }
+/// Without weights, the gradient's covariance is the negated Hessian.
+Depth Objective::depth_for(const Part& part, Depth depth) {
+  return depth == Depth::scatter && !part.term->density().weight_column ? Depth::hessian : depth;
+}
+
+void Objective::add(const Part& part, Depth depth, const Term::Total* own, Evaluation& total) {
+  add_exactly(total, own->value, own->remainder);
+  for (std::size_t i = 0; depth >= Depth::gradient && i < part.places.size(); ++i)
+    total.gradient[part.places[i]] += (++own)->value;
+  const double sign = depth_for(part, depth) == depth ? 1 : -1;
+  for (std::size_t i = 0; depth >= Depth::hessian && i < part.places.size(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      double& element = total.matrix(part.places[i], part.places[j]);
+      element += sign * (++own)->value;
+      total.matrix(part.places[j], part.places[i]) = element;
     }
-    add_exactly(total, value, *next++);
   }
 }
 
-std::vector<Evaluation> Objective::evaluate_each(Depth depth,
-                                                 std::span<const double> points) const {
-  const FloatEnvironment environment;
+std::vector<Evaluation> Objective::evaluate_each(Depth depth, std::span<const double> points,
+                                                 std::span<const RowChoices* const> samples) const {
   const std::size_t size = parameters_.size();
   if (points.size() % size != 0) fail("a point has {} parameters, not {}", size, points.size());
-  std::vector<Evaluation> totals(
-      points.size() / size, {.gradient = std::vector<double>(depth >= Depth::gradient ? size : 0),
-                             .matrix = Matrix(depth >= Depth::hessian ? size : 0)});
-  for (const Part& part : parts_) add(part, depth, points, totals);
-  for (std::size_t index = 0; index < totals.size(); ++index) {
-    Evaluation& total = totals[index];
+  std::vector<Evaluation> totals(points.size() / size);
+  std::vector<std::vector<Term::Total>> by_part;
+  for (const Part& part : parts_) {
+    std::vector<RowChoice> rows(totals.size(), sample_[by_part.size()]);
+    for (std::size_t point = 0; point < samples.size(); ++point)
+      rows[point] = (*samples[point])[by_part.size()];
+    by_part.push_back(part.term->evaluate(depth_for(part, depth), points_for(part, points), rows));
+  }
+  const auto add_up = [&](std::size_t point) {
+    Evaluation& total = totals[point];
+    total.gradient.resize(depth >= Depth::gradient ? size : 0);
+    total.matrix = Matrix(depth >= Depth::hessian ? size : 0);
+    for (std::size_t index = 0; index < parts_.size(); ++index)
+      add(parts_[index], depth, &by_part[index][by_part[index].size() / totals.size() * point],
+          total);
     bool possible = total.value > -HUGE_VAL;
     for (std::size_t i = 0; i < size; ++i)
-      possible &= allows(parameters_[i].bounds, points[index * size + i]);
+      possible &= allows(parameters_[i].bounds, points[point * size + i]);
     if (!possible) total.value = -HUGE_VAL;
-    if (std::isfinite(total.value)) continue;
+    if (std::isfinite(total.value)) return;
     total.remainder = 0;
     std::ranges::fill(total.gradient, NAN);
     std::ranges::fill(total.matrix.elements, NAN);
-  }
+  };
+  term(0).cores().for_each(std::ssize(totals), add_up, 64);
   return totals;
 }
 
@@ -165,7 +189,8 @@ std::string Objective::why_impossible(std::span<const double> point) const {
   for (std::size_t index = 0; index < parts_.size(); ++index) {
     Term& term = *parts_[index].term;
     const std::vector<double> own = points_for(parts_[index], point);
-    if (std::isfinite(term.evaluate(Depth::value, own).front())) continue;
+    if (std::isfinite(term.evaluate(Depth::value, own, {&sample_[index], 1}).front().value))
+      continue;
     return (parts_.size() > 1 ? fmt::format("in term {} of the sum, ", index + 1) : "") +
            term.why_impossible(own);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/likelihood/spectrum.hpp"
+#include "models/likelihood/fit/spectrum.hpp"
 #include "models/likelihood/term.hpp"
 #include "prodstream/likelihood.hpp"
 
@@ -10,6 +10,9 @@ namespace prodstream::detail::likelihood {
 constexpr std::size_t most_parameters = 64;
 
 using Point = std::vector<double>;
+
+/// The rows that count, for each term of a likelihood.
+using RowChoices = std::vector<RowChoice>;
 
 struct Parameter {
   std::string name;
@@ -40,15 +43,24 @@ class Objective {
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
   /// Throws an Error for an unknown name.
   [[nodiscard]] std::size_t index_of(std::string_view name) const;
+  [[nodiscard]] std::size_t terms() const { return parts_.size(); }
   [[nodiscard]] Term& term(std::size_t index) const { return *parts_.at(index).term; }
+  [[nodiscard]] bool is_spread() const { return term(0).is_spread(); }
+  /// The same likelihood on other rows of its terms.
+  [[nodiscard]] Objective on(RowChoices sample) const;
+  [[nodiscard]] const RowChoices& sample() const { return sample_; }
+  /// Bootstrap sample number `number`, which has as many rows of each term as this one.
+  [[nodiscard]] RowChoices drawn(std::uint64_t seed, std::int64_t number) const;
   [[nodiscard]] bool has_kinks() const { return has_kinks_; }
   [[nodiscard]] bool has_weights() const { return has_weights_; }
   /// How far ln L may jump between neighbouring points, as its integrals change their panels.
   [[nodiscard]] double roughness() const;
 
   /// The points lie one after another. One outside the bounds is impossible.
-  [[nodiscard]] std::vector<Evaluation> evaluate_each(Depth depth,
-                                                      std::span<const double> points) const;
+  /// Each may have its own sample.
+  [[nodiscard]] std::vector<Evaluation> evaluate_each(
+      Depth depth, std::span<const double> points,
+      std::span<const RowChoices* const> samples = {}) const;
   [[nodiscard]] Evaluation evaluate(Depth depth, std::span<const double> point) const;
   /// For a point at which ln L is not finite.
   [[nodiscard]] std::string why_impossible(std::span<const double> point) const;
@@ -63,11 +75,13 @@ class Objective {
   void require_valid_parameters() const;
   [[nodiscard]] std::vector<double> points_for(const Part& part,
                                                std::span<const double> points) const;
-  void add(const Part& part, Depth depth, std::span<const double> points,
-           std::span<Evaluation> totals) const;
+  /// The depth that a term is asked for.
+  static Depth depth_for(const Part& part, Depth depth);
+  static void add(const Part& part, Depth depth, const Term::Total* own, Evaluation& total);
 
   std::vector<Parameter> parameters_;
   std::vector<Part> parts_;
+  RowChoices sample_;
   bool has_kinks_;
   bool has_weights_;
 };

@@ -2,56 +2,57 @@
 
 #include <memory>
 
-#include "models/formula/rows.hpp"
-#include "models/likelihood/pass.hpp"
+#include "models/likelihood/shares.hpp"
+#include "models/likelihood/sums/devices.hpp"
 
 namespace prodstream::detail::likelihood {
 
 struct Data {
-  std::vector<std::span<const double>> columns;
+  Columns columns;
   std::shared_ptr<const void> owner = {};  ///< Null if the caller keeps the columns alive.
+  Rounds* job = nullptr;                   ///< Of the workers, if these rows are only a share.
 };
 
-struct Placement {
-  std::string device = "auto";
-  int threads = 0;  ///< 0 stands for all that this process may use.
-  std::vector<std::string> compiler_folders = {};
-};
-
-/// One density on one set of rows. Any thread may call it, and so may a forked child.
+/// One density on one set of rows. Any thread may call it, and so may a forked child. If the rows
+/// are spread over a job, making it and each call are collective.
 class Term {
  public:
-  /// A GPU is compared with the CPU at `start`.
-  Term(Density density, Data data, Placement placement, std::vector<double> start);
+  using Total = BinnedSum::Rounded;
+  using Announcer =
+      std::function<void(Depth, std::span<const double> points, std::span<const RowChoice> rows)>;
+
+  Term(Density density, Data data, Placement placement);
   ~Term();
   Term(const Term&) = delete;
   Term& operator=(const Term&) = delete;
 
   [[nodiscard]] const Density& density() const { return density_; }
-  [[nodiscard]] std::int64_t rows() const;
-  void replace_data(Data data);
+  [[nodiscard]] RowChoice all_rows() const;
+  [[nodiscard]] bool is_spread() const { return shares_.has_value(); }
+  Cores& cores() { return devices().cores(); }
 
-  /// For each point: the pass's sums, correctly rounded, and then what rounding took from ln L.
-  std::vector<double> evaluate(Depth depth, std::span<const double> points);
+  /// No other call may run meanwhile.
+  void replace_data(Data data);
+  /// It is called before each evaluation, to tell the other workers.
+  void announce_with(Announcer announcer) { announcer_ = std::move(announcer); }
+
+  /// Pass::totals for each point, on the rows that are chosen for it.
+  std::vector<Total> evaluate(Depth depth, std::span<const double> points,
+                              std::span<const RowChoice> rows);
   /// Says which row, or what else, makes ln L at this point other than finite.
   std::string why_impossible(std::span<const double> point);
 
  private:
-  struct Engine;
-  struct Process;
-
   /// A forked child has none of its parent's threads, and cannot use its GPU.
-  Process& process();
-  Engine& engine(Depth depth);
-  [[nodiscard]] formula::DataRows data_rows() const;
-  void start_gpu_if_worth_it(Engine& engine);
+  Devices& devices();
 
   Density density_;
   Data data_;
+  std::optional<Shares> shares_;
+  Announcer announcer_;
   Placement placement_;
-  std::vector<double> start_;
-  std::int64_t data_version_ = 0;
-  std::unique_ptr<Process> process_;
+  int forks_;  ///< Of the process that made the devices.
+  std::unique_ptr<Devices> devices_;
 };
 
 }  // namespace prodstream::detail::likelihood

@@ -15,4 +15,11 @@ DeviceScope::~DeviceScope() {
   set(earlier_);
 }
 
+void ClosingScope::enter(int device) noexcept {
+  try {
+    scope_.emplace(device);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a lost GPU has nothing to free.
+  }
+}
+
 }  // namespace prodstream::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 struct CUctx_st;
 
 namespace prodstream::detail {
@@ -15,6 +17,16 @@ class DeviceScope {
 
  private:
   CUctx_st* earlier_ = nullptr;
+};
+
+/// As an object's first member, it keeps a GPU current while the other members are freed.
+class ClosingScope {
+ public:
+  /// For the object's destructor.
+  void enter(int device) noexcept;
+
+ private:
+  std::optional<DeviceScope> scope_;
 };
 
 }  // namespace prodstream::detail

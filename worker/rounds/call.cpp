@@ -11,7 +11,7 @@ namespace {
 
 std::string describe(const Call& call) {
   std::string text = fmt::format("rank {} called {}", call.rank, name_of(call.kind));
-  if (call.kind == Kind::points) return text;
+  if (call.kind == Kind::points || call.kind == Kind::likelihood) return text;
   if (call.kind == Kind::dot) {
     text += fmt::format(" with rows={}", call.states);
   } else {
@@ -33,14 +33,16 @@ std::string both_sides(const std::string& one, const std::string& other) {
 }  // namespace
 
 const char* name_of(Kind kind) {
-  constexpr std::array names{"allreduce", "dot", "serve", "serve", "serve"};
+  constexpr std::array names{"allreduce", "dot", "serve", "serve", "serve", "a likelihood"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
 std::string disagreement(const Call& one, const Call& other) {
   const bool other_outputs = one.kind == other.kind && one.named_outputs == other.named_outputs &&
                              one.outputs_digest != other.outputs_digest;
-  const char* how = ", whose outputs have other names or operations, or another order";
+  const char* how = one.kind == Kind::likelihood
+                        ? ", at another point or with another formula"
+                        : ", whose outputs have other names or operations, or another order";
   return both_sides(describe(one), describe(other) + (other_outputs ? how : ""));
 }
 

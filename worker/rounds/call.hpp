@@ -16,6 +16,7 @@ enum class Kind : std::uint8_t {
   points,
   serve,
   own_rows,  ///< No collective: the results of this worker's served rows alone.
+  likelihood,
 };
 
 /// The call as users know it.
@@ -26,9 +27,10 @@ struct Call {
 
   std::int32_t rank = 0;
   Kind kind = Kind::allreduce;
-  std::uint8_t op = 0;               ///< The first output's Op.
-  std::uint16_t named_outputs = 0;   ///< For messages; it may wrap around.
-  std::uint64_t outputs_digest = 0;  ///< Of their names and operations.
+  std::uint8_t op = 0;              ///< The first output's Op.
+  std::uint16_t named_outputs = 0;  ///< For messages; it may wrap around.
+  std::uint64_t outputs_digest =
+      0;  ///< Of their names and operations, or of a likelihood's points.
   std::int64_t states = 0;
   std::int64_t total_width = unchecked;
   std::int64_t width = 0;  ///< This rank's own.

@@ -3,8 +3,10 @@
 #include <cstring>
 
 #include "common/limits.hpp"
+#include "common/number/binned_sum.hpp"
 #include "common/text.hpp"
 #include "worker/guards/world_questions.hpp"
+#include "worker/rounds/array_reduction.hpp"
 #include "worker/rounds/dots.hpp"
 #include "worker/rounds/points.hpp"
 #include "worker/rounds/rows.hpp"
@@ -25,6 +27,11 @@ bool same_rows(const RoundOptions& one, const RoundOptions& other) {
          one.weights.size() == other.weights.size() &&
          (bytes == 0 || std::memcmp(one.weights.data(), other.weights.data(), bytes) == 0);
 }
+
+struct BinnedSums {
+  static void add(BinnedSum& sum, const BinnedSum& term) { sum.merge(term); }
+  static BinnedSum answer_of(const BinnedSum& sum) { return sum; }
+};
 
 }  // namespace
 
@@ -156,6 +163,17 @@ void Rounds::dot(std::span<const double> matrix, std::span<const double> vector,
   }
   call.total_width = checked_total(Kind::dot, total_width);
   reduce_dots(steps(call), call, matrix.data(), vector.data(), products.data());
+}
+
+void Rounds::merge(std::span<BinnedSum> sums, std::uint64_t digest) {
+  const Entry entry(link_);
+  Call call = begin(Kind::likelihood);
+  call.states = std::ssize(sums);
+  call.outputs_digest = digest;
+  call.total_width = checked_total(Kind::likelihood, std::nullopt);
+  rounds::reduce_array<BinnedSums>(
+      steps(call), call, call.states, [&](std::int64_t index) { return sums[index]; },
+      [&](std::int64_t index, const BinnedSum& sum) { sums[index] = sum; });
 }
 
 void Rounds::send_points(const std::optional<Points>& points) {

@@ -12,6 +12,8 @@
 
 namespace prodstream::detail {
 
+class BinnedSum;
+
 namespace rounds {
 class Steps;
 }
@@ -47,6 +49,9 @@ class Rounds {
   /// One product for each row of the matrix.
   void dot(std::span<const double> matrix, std::span<const double> vector,
            std::optional<std::int64_t> total_width, std::span<double> products);
+
+  /// Merges each sum with those of the other workers, who must all give the same digest.
+  void merge(std::span<BinnedSum> sums, std::uint64_t digest);
 
   /// The first worker sends what the others receive: points, or none to stop them. Received
   /// values last until the next call.

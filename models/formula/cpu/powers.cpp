@@ -1,9 +1,7 @@
 #include "models/formula/cpu/powers.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
-#include <numeric>
 
 #include "common/number/exact_sum.hpp"
 
@@ -23,13 +21,6 @@ namespace {
 #define PRODSTREAM_LANEWISE HWY_INLINE
 #include "models/formula/math/powers.inl"
 #undef PRODSTREAM_LANEWISE
-
-/// It may wrap, which SumOfLanes must not: for AVX-512, g++ adds the lanes as signed integers.
-HWY_INLINE std::uint64_t total_of(Bits values) {
-  std::array<std::uint64_t, lanes> parts;
-  hn::StoreU(values, words, parts.data());
-  return std::accumulate(parts.begin(), parts.end(), std::uint64_t{0});
-}
 
 void add_powers_entry(std::span<const double> powers, PowerSum& sum) {
   SplitPowers split{bits(0), bits(0), bits(0)};

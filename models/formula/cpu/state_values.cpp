@@ -16,29 +16,25 @@ std::vector<int> parameters_in(const Plan& plan) {
 StateValues::StateValues(const Plan& plan)
     : plan_(plan),
       used_parameters_(parameters_in(plan)),
-      inputs_(std::ssize(used_parameters_) + std::ssize(plan.integrals) + 1),
-      state_(plan.graph, plan.state),
-      panels_(plan.integrals.empty() ? 0 : most_panels) {
+      inputs_(std::ssize(used_parameters_) + std::ssize(plan.integrals)),
+      state_(plan.graph, plan.state) {
   connect(plan.state, state_);
   for (const Plan::Integral& planned : plan.integrals) {
-    Integral& integral =
-        integrals_.emplace_back(Integral{{plan.graph, planned.setup},
-                                         {plan.graph, planned.integrand},
-                                         std::vector<double>(planned.setup.outputs.size())});
-    connect(planned.setup, integral.setup);
-    connect(planned.integrand, integral.integrand);
-    for (std::size_t index = 0; index < planned.integrand.uniform.size(); ++index) {
-      integral.integrand.set_uniform(index, &integral.inputs[index]);
-    }
+    integrals_.push_back({{plan.graph, planned.setup}, {plan.graph, planned}});
+    connect(planned.setup, integrals_.back().setup);
+    for (const NodeId id : planned.setup.varying)
+      integrals_read_others_ |= plan.graph[id].operation == Operation::integral;
   }
-  for (int point = 0; point < panel_points; ++point) weights_[point] = PointWeights::of(point);
+}
+
+void StateValues::one_by_one(std::int64_t count, const Task& task) {
+  for (std::int64_t number = 0; number < count; ++number) task(number);
 }
 
 void StateValues::connect(const Program& program, Interpreter& interpreter) const {
   for (std::size_t index = 0; index < program.varying.size(); ++index) {
     const NodeId id = program.varying[index];
     const Node& node = plan_.graph[id];
-    // A variable is no integral, and so comes after them all.
     const std::int64_t block =
         node.operation == Operation::parameter
             ? std::ranges::find(used_parameters_, node.index()) - used_parameters_.begin()
@@ -47,62 +43,33 @@ void StateValues::connect(const Program& program, Interpreter& interpreter) cons
   }
 }
 
-std::optional<std::int64_t> StateValues::compute(const double* parameters, std::int64_t states) {
+std::optional<std::int64_t> StateValues::compute(const double* parameters, std::int64_t states,
+                                                 const ForEach& for_each) {
   std::int64_t block = 0;
   for (const int index : used_parameters_)
     inputs_.gather(block++, parameters + index, states, plan_.parameters);
-  std::optional<std::int64_t> unconverged;
-  for (std::size_t number = 0; number < integrals_.size(); ++number) {
-    integrals_[number].setup.run(states);
-    double* const values = inputs_[block++];
-    for (std::int64_t state = 0; state < states; ++state) {
-      const Quadrature found = integrate_state(number, state);
-      values[state] = found.value;
-      if (!found.converged) unconverged = std::min(unconverged.value_or(state), state);
-    }
-    std::fill(values + states, values + padded(states), values[states - 1]);
-  }
+  const Task task = [this, states](std::int64_t number) { integrate_states(number, states); };
+  (integrals_read_others_ ? one_by_one : for_each)(std::ssize(integrals_), task);
   state_.run(states);
-  return unconverged;
+
+  std::optional<std::int64_t> first;
+  for (const Integral& integral : integrals_) {
+    if (integral.unconverged) first = std::min(first.value_or(states), *integral.unconverged);
+  }
+  return first;
 }
 
-/// On a grid, neighbouring states often have the same integral.
-Quadrature StateValues::integrate_state(std::size_t number, std::int64_t state) {
-  Integral& integral = integrals_[number];
-  for (std::size_t index = 0; index < integral.inputs.size(); ++index) {
-    const double value = integral.setup.output(index)[state];
-    if (scalar::as_bits(value) != scalar::as_bits(integral.inputs[index])) integral.last.reset();
-    integral.inputs[index] = value;
+void StateValues::integrate_states(std::int64_t number, std::int64_t states) {
+  auto& [setup, integrator, unconverged] = integrals_[number];
+  setup.run(states);
+  unconverged.reset();
+  double* const values = inputs_[std::ssize(used_parameters_) + number];
+  for (std::int64_t state = 0; state < states; ++state) {
+    const Quadrature found = integrator.integrate_state(setup, state);
+    values[state] = found.value;
+    if (!found.converged && !unconverged) unconverged = state;
   }
-  if (integral.last) return *integral.last;
-  const auto ends =
-      std::span(integral.inputs).subspan(plan_.integrals[number].integrand.uniform.size());
-  return integral.last.emplace(integrate(
-      ends.data(), static_cast<int>(ends.size()), panels_.data(),
-      [&](Panel& panel) { measure(integral.integrand, panel); },
-      [&](int index, const Panel& panel) { panels_[index] = panel; }));
-}
-
-void StateValues::measure(Interpreter& integrand, Panel& panel) {
-  double* const points = inputs_[std::ssize(used_parameters_) + std::ssize(integrals_)];
-  for (int point = 0; point < panel_points; ++point)
-    points[point] = panel.point(weights_[point].place);
-  integrand.run(panel_points);
-  double sums[panel_points][4];
-  for (int point = 0; point < panel_points; ++point) {
-    const double value = integrand.output(0)[point];
-    const PointWeights& weights = weights_[point];
-    sums[point][0] = value * weights.value;
-    sums[point][1] = std::fabs(value) * weights.value;
-    sums[point][2] = value * weights.last_coefficient;
-    sums[point][3] = value * weights.earlier_coefficient;
-  }
-  for (int half = panel_points / 2; half > 0; half /= 2) {
-    for (int point = 0; point < half; ++point) {
-      for (int sum = 0; sum < 4; ++sum) sums[point][sum] += sums[point + half][sum];
-    }
-  }
-  panel.take_sums(sums[0][0], sums[0][1], sums[0][2], sums[0][3]);
+  std::fill(values + states, values + padded(states), values[states - 1]);
 }
 
 }  // namespace prodstream::detail::formula

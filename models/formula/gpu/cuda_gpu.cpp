@@ -6,35 +6,20 @@
 #include "kernels/gpu/segmented_reduce.hpp"
 #include "models/formula/gpu.hpp"
 #include "models/formula/gpu/chunking.hpp"
-#include "models/formula/gpu/code_cache.hpp"
 #include "models/formula/gpu/merge_chunks.hpp"
 #include "models/formula/gpu/module.hpp"
-#include "models/formula/gpu/nvrtc.hpp"
 #include "models/formula/gpu/resident_rows.hpp"
+#include "models/formula/gpu/task.hpp"
 #include "worker/cuda/device_scope.hpp"
 
 namespace prodstream::detail::formula {
 namespace {
 
 using gpu::check;
+using gpu::Pinned;
 
 /// The room for terms on the slow way, unless one state needs more.
 constexpr std::int64_t slow_terms = 1 << 23;
-
-/// Pinned memory, which kernels write too.
-template <class T>
-class Pinned {
- public:
-  T* reserve(std::size_t count) {
-    if (count > count_) memory_ = gpu::allocate_pinned((count_ = count) * sizeof(T));
-    return get();
-  }
-  [[nodiscard]] T* get() const { return static_cast<T*>(memory_.get()); }
-
- private:
-  gpu::PinnedMemory memory_;
-  std::size_t count_ = 0;
-};
 
 struct Slot {
   gpu::Event folded = gpu::make_event();
@@ -56,32 +41,10 @@ void follow(cudaStream_t earlier, const gpu::Event& event, cudaStream_t later) {
   check(cudaStreamWaitEvent(later, event.get()));
 }
 
-int attribute_of(int device, cudaDeviceAttr attribute) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, attribute, device));
-  return value;
-}
-
 struct Codes {
   std::future<std::string> folds;
   std::future<std::string> integrals;
 };
-
-/// The code is made on other threads, while this one makes the GPU's context.
-Codes start_compiling(const GpuProgram& program, int index, const std::stop_token& stop) {
-  const int count = gpu::count_devices();
-  if (index >= count) fail("there is no GPU {}; this process sees {}", index, count);
-  const int architecture = 10 * attribute_of(index, cudaDevAttrComputeCapabilityMajor) +
-                           attribute_of(index, cudaDevAttrComputeCapabilityMinor);
-  const auto code_of = [&program, architecture, stop](const std::string& source) {
-    if (source.empty()) return source;
-    return cached(default_cache_folder(), compilation_key(source, architecture), [&] {
-      return compile_for_gpu(source, architecture, program.compiler_folders, stop);
-    });
-  };
-  return {std::async(std::launch::async, code_of, program.source),
-          std::async(std::launch::async, code_of, program.integrals_source)};
-}
 
 /// Make it within a DeviceScope. Each later call has its own.
 class CudaGpu final : public Gpu {
@@ -123,12 +86,7 @@ class CudaGpu final : public Gpu {
     rows_ = ResidentRows(static_cast<std::int64_t>(free / 5 * (has_sum ? 2 : 4)));
   }
 
-  ~CudaGpu() override {
-    try {
-      closing_.emplace(index_);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a lost GPU has nothing to free.
-    }
-  }
+  ~CudaGpu() override { closing_.enter(index_); }
 
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] std::int64_t batch_states() const override { return most_states_; }
@@ -270,7 +228,7 @@ class CudaGpu final : public Gpu {
     }
   }
 
-  std::optional<DeviceScope> closing_;  ///< It comes first, and so outlives all that is freed.
+  ClosingScope closing_;
   GpuProgram program_;
   int index_;
   std::string name_;
@@ -307,7 +265,8 @@ class CudaGpu final : public Gpu {
 }  // namespace
 
 Gpu* prodstream_open_gpu(const GpuProgram& program, int index, const std::stop_token& stop) {
-  Codes codes = start_compiling(program, index, stop);
+  Codes codes{start_compiling(program.source, index, program.compiler_folders, stop),
+              start_compiling(program.integrals_source, index, program.compiler_folders, stop)};
   const DeviceScope scope(index);
   return new CudaGpu(program, index, codes);
 }

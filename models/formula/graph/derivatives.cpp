@@ -41,17 +41,22 @@ class Paths {
     return found->second;
   }
 
-  /// Joins each adjoint to that of the nearest shorter path that has one.
+  /// Joins each adjoint to that of the pick's other side, or of the nearest shorter path.
   void join(Adjoints& adjoints) const {
     for (auto at = adjoints.end(); at != adjoints.begin();) {
       const auto [path, adjoint] = *--at;
       int outer = path;
       while (outer != 0 && (outer == path || !adjoints.contains(outer)))
         outer = sides_[outer].parent;
-      if (outer == path || !adjoints.contains(outer)) continue;
+      if (path == 0) continue;
       const Side& side = sides_[path];
+      const auto twin = known_.find({side.parent, id_of(side.condition.truth), !side.holds});
+      const auto entry =
+          twin != known_.end() ? adjoints.extract(twin->second) : Adjoints::node_type();
+      if (entry.empty() && !adjoints.contains(outer)) continue;
+      const Real other = entry.empty() ? 0 : entry.mapped();
       const Real picked =
-          select(side.condition, side.holds ? adjoint : 0, side.holds ? 0 : adjoint);
+          select(side.condition, side.holds ? adjoint : other, side.holds ? other : adjoint);
       adjoints[side.parent] = plus(adjoints[side.parent], picked);
       at = adjoints.erase(at);
     }

@@ -121,7 +121,7 @@ Role Plan::role_in_factor(NodeId node) const {
   return kept ? Role::varying : role_within_a_state(graph[node]);
 }
 
-Plan make_plan(Formula formula) {
+Plan make_plan(Formula formula, RowValues row_values) {
   Plan plan{.graph = std::move(formula.graph), .parameters = formula.parameters};
   const Graph& graph = plan.graph;
   std::vector<NodeId> factors;
@@ -141,8 +141,11 @@ Plan make_plan(Formula formula) {
     }
   }
 
-  plan.factor = schedule_factors(graph, factors);
-  std::vector<NodeId> row_values;
+  plan.factor =
+      row_values == RowValues::kept
+          ? schedule_factors(graph, factors)
+          : schedule(graph, factors, [&](NodeId id) { return role_within_a_state(graph[id]); });
+  std::vector<NodeId> computed_planes;
   for (const NodeId id : plan.factor.varying) {
     const Operation operation = graph[id].operation;
     if (operation == Operation::predictor) {
@@ -150,9 +153,9 @@ Plan make_plan(Formula formula) {
       continue;
     }
     plan.planes.push_back(id);
-    if (operation != Operation::column) row_values.push_back(id);
+    if (operation != Operation::column) computed_planes.push_back(id);
   }
-  plan.row = schedule_from_the_start(graph, row_values);
+  plan.row = schedule_from_the_start(graph, computed_planes);
 
   std::vector<NodeId> state_values = plan.factor.uniform;
   state_values.insert(state_values.end(), priors.begin(), priors.end());

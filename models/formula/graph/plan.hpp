@@ -52,6 +52,9 @@ struct Plan {
   [[nodiscard]] Role role_in_factor(NodeId node) const;
 };
 
-Plan make_plan(Formula formula);
+/// What becomes of values that depend on a row alone. Keeping them takes memory for each row.
+enum class RowValues : std::uint8_t { kept, recomputed };
+
+Plan make_plan(Formula formula, RowValues row_values = RowValues::kept);
 
 }  // namespace prodstream::detail::formula

@@ -60,8 +60,10 @@ struct Panel {
   [[nodiscard]] PRODSTREAM_ANYWHERE double point(double place) const {
     const double width = high - low;
     const double margin = (std::fabs(place < 0 ? low : high) + width) * 0x1p-51;
-    const double inner = low + width * (0.5 + 0.5 * place);
-    return place == -1 ? low + margin : place == 1 ? high - margin : inner;
+    return place == -1 ? low + margin : place == 1 ? high - margin : inner_point(place);
+  }
+  [[nodiscard]] PRODSTREAM_ANYWHERE double inner_point(double place) const {
+    return low + (high - low) * (0.5 + 0.5 * place);
   }
 
   /// Every device adds a sum's terms as a tree: i and i + 16 first, and then i and i + 8, and so

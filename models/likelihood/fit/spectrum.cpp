@@ -1,4 +1,4 @@
-#include "models/likelihood/spectrum.hpp"
+#include "models/likelihood/fit/spectrum.hpp"
 
 #include <Eigen/Eigenvalues>
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "common/number/float_environment.hpp"
-#include "models/likelihood/fit.hpp"
+#include "models/likelihood/fit/fit.hpp"
 
 namespace prodstream::detail::likelihood {
 

@@ -4,7 +4,7 @@
 
 #include "common/fail.hpp"
 #include "common/number/float_environment.hpp"
-#include "models/likelihood/fit.hpp"
+#include "models/likelihood/fit/fit.hpp"
 
 namespace prodstream::detail::likelihood {
 namespace {
@@ -50,7 +50,7 @@ double crossing(const Maximum& maximum, const Search& others, std::size_t parame
 }  // namespace
 
 Bounds interval(const Maximum& maximum, std::size_t parameter, std::optional<double> level,
-                const std::function<void()>& poll) {
+                const Poll& poll) {
   const FloatEnvironment environment;
   Search others{*maximum.objective, maximum.free, poll};
   if (std::erase(others.free, parameter) == 0)

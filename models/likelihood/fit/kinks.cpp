@@ -1,4 +1,4 @@
-#include "models/likelihood/kinks.hpp"
+#include "models/likelihood/fit/kinks.hpp"
 
 #include <cmath>
 

@@ -3,7 +3,7 @@
 // Where a parameter stands in a kink, as in abs(x - centre), the exact Hessian misses the kinks'
 // share of the curvature.
 
-#include "models/likelihood/climb.hpp"
+#include "models/likelihood/fit/climb.hpp"
 
 namespace prodstream::detail::likelihood {
 

@@ -1,12 +1,10 @@
-#include "models/likelihood/fit.hpp"
+#include "models/likelihood/fit/verdict.hpp"
 
 #include <fmt/ranges.h>
 
 #include <cmath>
 
-#include "common/fail.hpp"
-#include "common/number/float_environment.hpp"
-#include "models/likelihood/kinks.hpp"
+#include "models/likelihood/fit/kinks.hpp"
 
 namespace prodstream::detail::likelihood {
 namespace {
@@ -16,6 +14,10 @@ constexpr double least_curvature = 1e-12;
 /// What Newton's step may still promise at a smooth maximum, and at one among kinks.
 constexpr double most_gain_left = 1e-6;
 constexpr double most_gain_left_at_kinks = 0.1;
+/// A Probe goes so many standard errors along each axis. With fewer rows it may pass no kink.
+constexpr double probed_deviations = 0.05;
+constexpr std::int64_t least_probed_rows = 4000;
+constexpr double least_probed_curvature = 1e-6;
 
 std::string names_of(const Objective& objective, const Indexes& indexes) {
   std::vector<std::string> names;
@@ -134,18 +136,49 @@ Summit profile(const Search& search, Point start) {
   return wide.kinked.empty() ? summit : climb_over_kinks(search, summit, std::move(wide));
 }
 
-Maximum fit(std::shared_ptr<const Objective> objective, const Indexes& free, Point start,
-            const std::function<void()>& poll) {
-  const FloatEnvironment environment;
-  const Search search{*objective, free, poll};
-  Maximum maximum{std::move(objective), free, climb(search, std::move(start))};
-  Summit& summit = maximum.summit;
-  if (!std::isfinite(summit.at.value))
-    fail("the start is impossible: {}", search.objective.why_impossible(summit.point));
+std::optional<Probe> Probe::near(const Search& search, const Summit& summit) {
+  std::int64_t rows = 0;
+  for (const RowChoice& chosen : search.objective.sample()) rows += chosen.count;
+  if (summit.out_of_steps || !is_smooth(summit.at, search.free) || search.free.empty() ||
+      (search.objective.has_kinks() && rows < least_probed_rows)) {
+    return std::nullopt;
+  }
+  Spectrum spectrum(summit.at.matrix, unpinned(search, summit), natural_units(summit));
+  const std::vector<double> slopes = spectrum.slopes(summit.at.gradient);
+  double gain = 0;
+  for (std::size_t axis = 0; axis < slopes.size(); ++axis) {
+    if (!(spectrum.curvatures()[axis] > least_probed_curvature)) return std::nullopt;
+    gain += 0.5 * slopes[axis] * slopes[axis] / spectrum.curvatures()[axis];
+  }
+  if (!(gain < most_gain_left)) return std::nullopt;
+  return Probe(std::move(spectrum), summit.point);
+}
 
-  std::optional<std::string> fault = objection(search, summit, most_gain_left);
+Probe::Probe(Spectrum spectrum, const Point& summit) : spectrum_(std::move(spectrum)) {
+  for (const double curvature : spectrum_.curvatures())
+    distances_.push_back(probed_deviations / std::sqrt(curvature));
+  point_ = spectrum_.step(distances_);
+  std::ranges::transform(point_, summit, point_.begin(), std::plus());
+}
+
+bool Probe::confirms(const Evaluation& there) const {
+  const std::vector<double> slopes = spectrum_.slopes(there.gradient);
+  for (std::size_t axis = 0; axis < slopes.size(); ++axis) {
+    const double foretold = -spectrum_.curvatures()[axis] * distances_[axis];
+    if (!(std::fabs(slopes[axis] / foretold - 1) < 0.15)) return false;
+  }
+  return true;
+}
+
+Maximum judge(std::shared_ptr<const Objective> objective, const Search& search, Summit found,
+              bool confirmed) {
+  const Indexes& free = search.free;
+  Maximum maximum{std::move(objective), free, std::move(found)};
+  Summit& summit = maximum.summit;
+  std::optional<std::string> fault;
+  if (!confirmed) fault = objection(search, summit, most_gain_left);
   Indexes kinked;
-  if (search.objective.has_kinks() && is_smooth(summit.at, free)) {
+  if (!confirmed && search.objective.has_kinks() && is_smooth(summit.at, free)) {
     const WideCurvature wide = measure_widely(search, summit);
     kinked = wide.kinked;
     if (fault && !kinked.empty()) {

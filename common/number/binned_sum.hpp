@@ -1,0 +1,109 @@
+#pragma once
+
+// A sum whose bits do not depend on the order of its terms, at a fixed cost a term. This is Demmel
+// and Nguyen's binning, with whole numbers in the bins.
+
+#include "common/number/scalar.hpp"
+
+namespace prodstream::detail {
+
+namespace scalar {
+#define PRODSTREAM_LANEWISE PRODSTREAM_ANYWHERE
+#include "common/number/binned_sum.inl"
+#undef PRODSTREAM_LANEWISE
+}  // namespace scalar
+
+/// Doubles are cut into bins of 50 bits, at fixed places. The sum keeps the bin of its largest term
+/// and the one below, so each term is rounded to 2^-50 of the largest or finer. A term of 2^1020 or
+/// more counts as infinite. It needs the default FloatEnvironment.
+class BinnedSum {
+ public:
+  /// What count_units() has made of at most `most_terms` terms.
+  struct Run {
+    static constexpr int most_terms = 1 << 13;
+
+    std::uint64_t uppers = 0;
+    std::uint64_t lowers = 0;
+    int terms = 0;
+    unsigned largest = 0;  ///< The upper 32 bits of the largest magnitude.
+  };
+
+  enum class Verdict : std::uint8_t {
+    added,
+    repeat,      ///< The anchors have risen. Count the terms again.
+    not_finite,  ///< Give each term to add_if_not_finite().
+  };
+
+  [[nodiscard]] PRODSTREAM_ANYWHERE double upper_anchor() const { return anchor_of(bin_); }
+  [[nodiscard]] PRODSTREAM_ANYWHERE double lower_anchor() const { return anchor_of(bin_ - 1); }
+
+  PRODSTREAM_ANYWHERE Verdict add(const Run& run) {
+    const int needed = bin_for(run.largest);
+    if (needed > last_bin) return Verdict::not_finite;
+    if (needed > bin_) {
+      raise_to(needed);
+      return Verdict::repeat;
+    }
+    upper_ += static_cast<std::int64_t>(run.uppers - run.terms * scalar::as_bits(upper_anchor()));
+    lower_ += static_cast<std::int64_t>(run.lowers - run.terms * scalar::as_bits(lower_anchor()));
+    return Verdict::added;
+  }
+
+  PRODSTREAM_ANYWHERE void add_if_not_finite(double term) {
+    if (bin_for(size_of(term)) > last_bin) not_finite_ += term * __builtin_huge_val();
+  }
+
+  PRODSTREAM_ANYWHERE void merge(BinnedSum other) {
+    raise_to(other.bin_);
+    other.raise_to(bin_);
+    upper_ += other.upper_;
+    lower_ += other.lower_;
+    not_finite_ += other.not_finite_;
+  }
+
+  /// The upper 32 bits of a term's magnitude.
+  PRODSTREAM_ANYWHERE static unsigned size_of(double term) {
+    return static_cast<unsigned>(scalar::as_bits(term) >> 32) & ~(1U << 31);
+  }
+
+  struct Rounded {
+    double value;
+    double remainder;  ///< What rounding took from the value.
+  };
+  [[nodiscard]] Rounded rounded() const;
+
+ private:
+  __extension__ using Count = __int128;
+
+  static constexpr int bin_bits = 50;
+  static constexpr int last_bin = 40;
+
+  /// A bin counts units of 2 to this power. One bin holds the sizes from 2^-30 to 2^20.
+  PRODSTREAM_ANYWHERE static int power_of(int bin) {
+    return bin < 0 ? -1074 : bin_bits * bin - 1029;
+  }
+  /// 1.5 * 2^52 units.
+  PRODSTREAM_ANYWHERE static double anchor_of(int bin) {
+    return scalar::as_real(static_cast<std::uint64_t>(2 * (power_of(bin) + 1075) + 1) << 51);
+  }
+  /// The lowest bin in which a term of this size is less than half of the next one's unit.
+  PRODSTREAM_ANYWHERE static int bin_for(unsigned size) {
+    return static_cast<int>(((size >> 20) + 7) / bin_bits);
+  }
+
+  /// The earlier terms round to 0 in a higher bin, so the sum becomes what it would have been.
+  PRODSTREAM_ANYWHERE void raise_to(int bin) {
+    if (bin <= bin_) return;
+    lower_ = bin == bin_ + 1 ? upper_ : 0;
+    upper_ = 0;
+    bin_ = bin;
+  }
+
+  Count upper_ = 0;
+  Count lower_ = 0;
+  double not_finite_ = 0;
+  int bin_ = 0;
+  int padding_ = 0;  ///< A sum travels as whole words.
+};
+
+}  // namespace prodstream::detail

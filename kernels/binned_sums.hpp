@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "common/number/binned_sum.hpp"
+
+namespace prodstream::detail::kernels {
+
+/// The terms left[i] * right[i], or left[i] if `right` is null.
+struct Products {
+  const double* left;
+  const double* right;
+};
+
+/// Adds `count` terms, at most BinnedSum::Run::most_terms, to each sum. It needs the default
+/// FloatEnvironment.
+void add_binned(std::span<const Products> terms, int count, BinnedSum* sums);
+
+}  // namespace prodstream::detail::kernels

@@ -1,0 +1,248 @@
+#include "models/likelihood/fit/climb.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace prodstream::detail::likelihood {
+namespace {
+
+/// Less, in a parameter's own units, is rounding.
+constexpr double least_curvature = 1e-14;
+/// A step goes only this share of the way to a bound, unless that bound has cut two steps short.
+/// A share that jumps to 0 would leave its peak's parameters without any slope.
+constexpr double reach = 0.9;
+/// As a share of ln L.
+constexpr double least_relative_gain = 1e-26;
+/// With so many, a Hessian costs several gradients. Where ln L is concave, it is estimated from
+/// those until the last step.
+constexpr std::size_t parameters_worth_estimating = 16;
+
+double length(std::span<const double> vector) {
+  return std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0));
+}
+
+/// The best distances along the axes within a radius, by Moré and Sorensen's conditions.
+std::vector<double> best_within(const std::vector<double>& curvatures,
+                                const std::vector<double>& slopes, double radius) {
+  std::vector<double> distances(slopes.size());
+  const double least = std::min(curvatures.front(), 0.0);
+  const auto length_at = [&](double damping) {
+    for (std::size_t axis = 0; axis < slopes.size(); ++axis)
+      distances[axis] = slopes[axis] / (curvatures[axis] - least + damping);
+    return length(distances);
+  };
+  if (const double undamped = length_at(least_curvature); undamped <= radius) {
+    // At a saddle no slope leads away.
+    if (least < -1e-8) distances.front() += std::copysign(radius - undamped, distances.front());
+    return distances;
+  }
+  double low = least_curvature;
+  double high = length(slopes) / radius;
+  for (int halving = 0; halving < 20; ++halving) {
+    const double middle = std::sqrt(low) * std::sqrt(high);
+    (length_at(middle) > radius ? low : high) = middle;
+  }
+  length_at(high);
+  return distances;
+}
+
+/// The update of Broyden, Fletcher, Goldfarb and Shanno, for a step from `from` to `to`.
+Matrix estimate_hessian(const Indexes& free, const Summit& from, const Point& to,
+                        const std::vector<double>& gradient) {
+  Matrix hessian = from.at.matrix;
+  std::vector<double> expected(to.size());
+  std::vector<double> found(to.size());
+  double expected_bend = 0;
+  double found_bend = 0;
+  for (const std::size_t i : free) {
+    for (const std::size_t j : free) expected[i] += hessian(i, j) * (to[j] - from.point[j]);
+    found[i] = gradient[i] - from.at.gradient[i];
+    expected_bend += expected[i] * (to[i] - from.point[i]);
+    found_bend += found[i] * (to[i] - from.point[i]);
+  }
+  if (!(expected_bend < 0 && found_bend < 0)) return hessian;
+  for (const std::size_t i : free) {
+    for (const std::size_t j : free)
+      hessian(i, j) += found[i] * found[j] / found_bend - expected[i] * expected[j] / expected_bend;
+  }
+  return hessian;
+}
+
+}  // namespace
+
+Climber::Climber(Search search, Point start, const Matrix* hessian)
+    : search_(std::move(search)),
+      hessian_(hessian),
+      here_{start, {}},
+      cuts_(start.size()),
+      may_estimate_(hessian == nullptr && start.size() >= parameters_worth_estimating),
+      wanted_(hessian != nullptr ? Depth::gradient : Depth::hessian),
+      trial_{std::move(start)} {}
+
+/// How far a parameter may go in this step's direction.
+double Climber::limit(std::size_t i, double step) const {
+  const Bounds& bounds = search_.objective.parameters()[i].bounds;
+  const double bound = step < 0 ? bounds.low : bounds.high;
+  return cuts_[i] >= 2 ? bound : here_.point[i] + reach * (bound - here_.point[i]);
+}
+
+/// Where the bounds let a share of the step end.
+Climber::Trial Climber::trial_of(const std::vector<double>& step, double share) const {
+  Trial trial{here_.point};
+  std::vector<double> moved(step.size());
+  for (const std::size_t i : search_.free) {
+    if (step[i] == 0) continue;
+    const bool cut = share >= (limit(i, step[i]) - here_.point[i]) / step[i];
+    trial.point[i] = cut ? limit(i, step[i]) : here_.point[i] + share * step[i];
+    moved[i] = trial.point[i] - here_.point[i];
+  }
+  for (const std::size_t i : search_.free) {
+    double bend = 0;
+    for (const std::size_t j : search_.free) bend += here_.at.matrix(i, j) * moved[j];
+    trial.gain += moved[i] * (here_.at.gradient[i] + 0.5 * bend);
+    trial.length += (moved[i] / units_[i]) * (moved[i] / units_[i]);
+  }
+  trial.length = std::sqrt(trial.length);
+  return trial;
+}
+
+/// The best step of the parameters that it would not take through a bound at which they stand.
+Climber::Step Climber::free_step() const {
+  for (Indexes moving = unpinned(search_, here_); !moving.empty();) {
+    const Spectrum spectrum(here_.at.matrix, moving, units_);
+    std::vector<double> step = spectrum.step(
+        best_within(spectrum.curvatures(), spectrum.slopes(here_.at.gradient), radius_));
+    const auto blocked = [&](std::size_t i) {
+      return step[i] != 0 && limit(i, step[i]) == here_.point[i];
+    };
+    if (std::erase_if(moving, blocked) == 0) return {step, spectrum.curvatures().front() > 1e-8};
+  }
+  return {std::vector<double>(units_.size())};
+}
+
+/// The better of the step's projection on the bounds, and of its part up to the first of them.
+Climber::Trial Climber::bounded(const std::vector<double>& step) const {
+  double share = 1;
+  for (const std::size_t i : search_.free) {
+    if (step[i] != 0) share = std::min(share, (limit(i, step[i]) - here_.point[i]) / step[i]);
+  }
+  return std::max(trial_of(step, 1), trial_of(step, share),
+                  [](const Trial& a, const Trial& b) { return a.gain < b.gain; });
+}
+
+bool Climber::is_cut(std::size_t i) const {
+  return step_.distances[i] != 0 && trial_.point[i] == limit(i, step_.distances[i]);
+}
+
+double Climber::noise() const {
+  return 1e-12 * std::fabs(here_.at.value) + search_.objective.roughness();
+}
+
+void Climber::take(Evaluation at) {
+  if (hessian_ != nullptr) at.matrix = *hessian_;
+  if (!step_.distances.empty()) return judge(std::move(at));
+  here_.at = std::move(at);
+  if (!is_smooth(here_.at, search_.free) || here_.out_of_steps) return finish();
+  // What estimates have left is not worth a further Hessian.
+  if (!units_.empty()) return propose(1e4 * least_relative_gain);
+  units_ = natural_units(here_);
+  for (const std::size_t i : unpinned(search_, here_))
+    radius_ = std::max(radius_, std::fabs(here_.at.gradient[i]) * units_[i]);
+  propose(least_relative_gain);
+}
+
+void Climber::propose(double least_gain) {
+  step_ = free_step();
+  trial_ = bounded(step_.distances);
+  cut_ = std::ranges::any_of(search_.free, [&](std::size_t i) { return is_cut(i); });
+  if (!(trial_.gain > (cut_ ? 0 : least_gain * std::fabs(here_.at.value)))) return finish();
+  // Below the noise of ln L only the gradient can judge, by promising ever less.
+  polishing_ = trial_.gain < noise() && (cut_ || trial_.length < 0.9 * radius_);
+  if (polishing_ && !cut_ && trial_.gain > 0.5 * last_polish_) return finish();
+  const bool estimates = may_estimate_ && step_.is_concave && estimates_ < search_.free.size();
+  wanted_ = hessian_ != nullptr || estimates ? Depth::gradient : Depth::hessian;
+}
+
+void Climber::judge(Evaluation there) {
+  const bool estimated = there.matrix.size == 0;
+  if (estimated) there.matrix = estimate_hessian(search_.free, here_, trial_.point, there.gradient);
+  const double gain = is_smooth(there, search_.free) ? there.gain_over(here_.at) : -HUGE_VAL;
+  const double ratio = polishing_ && gain > -noise() ? 0.5 : gain / trial_.gain;
+  if (estimates_ > 0 && !(ratio >= 0.25)) return ask_for_hessian();
+  if (ratio < 0.25) radius_ = 0.25 * trial_.length;
+  if (ratio > 0.75) radius_ = std::max(radius_, 2 * trial_.length);
+
+  if (ratio > 1e-4) {
+    last_polish_ = polishing_ && !cut_ ? trial_.gain : HUGE_VAL;
+    for (const std::size_t i : search_.free) cuts_[i] = is_cut(i) ? cuts_[i] + 1 : 0;
+    here_.point = trial_.point;
+    here_.at = std::move(there);
+    estimates_ = estimated ? estimates_ + 1 : 0;
+    // A curvature that passes through 0 must not free its parameter at once.
+    const std::vector<double> natural = natural_units(here_);
+    for (const std::size_t i : search_.free) units_[i] = std::min(natural[i], 1.2 * units_[i]);
+  } else if (!(trial_.gain > 1e-4 * noise())) {
+    return finish();
+  }
+  here_.out_of_steps = ++here_.steps == most_steps;
+  if (here_.out_of_steps) return finish();
+  propose(least_relative_gain);
+}
+
+void Climber::ask_for_hessian() {
+  wanted_ = Depth::hessian;
+  trial_ = {here_.point};
+  step_ = {};
+  estimates_ = 0;
+  last_polish_ = HUGE_VAL;
+}
+
+void Climber::finish() {
+  wanted_.reset();
+  if (estimates_ == 0) return;
+  may_estimate_ = false;
+  ask_for_hessian();
+}
+
+Summit climb(const Search& search, Point start, const Matrix* hessian) {
+  Climber climber(search, std::move(start), hessian);
+  while (const std::optional<Depth> depth = climber.wanted_depth()) {
+    search.poll();
+    climber.take(search.objective.evaluate(*depth, climber.wanted_point()));
+  }
+  return std::move(climber.summit());
+}
+
+bool is_smooth(const Evaluation& at, const Indexes& parameters) {
+  bool finite = std::isfinite(at.value);
+  for (const std::size_t i : parameters) {
+    finite &= std::isfinite(at.gradient[i]);
+    for (const std::size_t j : parameters) finite &= std::isfinite(at.matrix(i, j));
+  }
+  return finite;
+}
+
+Indexes unpinned(const Search& search, const Summit& summit) {
+  Indexes moving = search.free;
+  std::erase_if(moving, [&](std::size_t i) {
+    const Bounds& bounds = search.objective.parameters()[i].bounds;
+    const double slope = summit.at.gradient[i];
+    return slope != 0 && summit.point[i] == (slope < 0 ? bounds.low : bounds.high);
+  });
+  return moving;
+}
+
+std::vector<double> natural_units(const Summit& summit) {
+  std::vector<double> units;
+  for (std::size_t i = 0; i < summit.point.size(); ++i) {
+    const double curvature = std::fabs(summit.at.matrix(i, i));
+    const double slope = std::fabs(summit.at.gradient[i]);
+    const double size = summit.point[i] != 0 ? std::fabs(summit.point[i]) : 1;
+    units.push_back(curvature > 1e-290 ? 1 / std::sqrt(curvature)
+                    : slope > 1e-145   ? std::sqrt(size / slope)
+                                       : size);
+  }
+  return units;
+}
+
+}  // namespace prodstream::detail::likelihood

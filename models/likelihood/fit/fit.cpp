@@ -1,0 +1,112 @@
+#include "models/likelihood/fit/fit.hpp"
+
+#include <cmath>
+
+#include "common/fail.hpp"
+
+namespace prodstream::detail::likelihood {
+namespace {
+
+/// One fit on its way: it climbs, and then probes its summit.
+class Attempt {
+ public:
+  Attempt(const Objective& objective, const Indexes& free, const Refit& refit, const Poll& poll)
+      : objective_(std::make_shared<Objective>(objective.on(refit.sample))),
+        climber_({*objective_, free, poll}, refit.start) {}
+
+  [[nodiscard]] const RowChoices& sample() const { return objective_->sample(); }
+  [[nodiscard]] std::optional<Depth> wanted_depth() const {
+    return probe_ ? Depth::gradient : climber_.wanted_depth();
+  }
+  [[nodiscard]] const Point& wanted_point() const {
+    return probe_ ? probe_->point() : climber_.wanted_point();
+  }
+
+  void take(Evaluation at) {
+    if (probe_) {
+      confirmed_ = probe_->confirms(at);
+      probe_.reset();
+      return;
+    }
+    climber_.take(std::move(at));
+    if (!climber_.wanted_depth()) probe_ = Probe::near(climber_.search(), climber_.summit());
+  }
+
+  std::optional<Maximum> finish() {
+    if (!std::isfinite(climber_.summit().at.value)) return std::nullopt;
+    return judge(objective_, climber_.search(), std::move(climber_.summit()), confirmed_);
+  }
+
+ private:
+  std::shared_ptr<const Objective> objective_;
+  Climber climber_;
+  std::optional<Probe> probe_;
+  bool confirmed_ = false;
+};
+
+/// A fit's own work for one step takes some microseconds.
+constexpr std::int64_t fits_a_task = 4;
+
+/// Evaluates, in one pass, all points that are wanted at this depth. Returns whether there were
+/// any.
+bool advance(const Objective& objective, std::vector<std::unique_ptr<Attempt>>& attempts,
+             Depth depth) {
+  std::vector<Attempt*> waiting;
+  std::vector<double> points;
+  std::vector<const RowChoices*> samples;
+  for (const std::unique_ptr<Attempt>& attempt : attempts) {
+    if (attempt->wanted_depth() != depth) continue;
+    waiting.push_back(attempt.get());
+    points.insert(points.end(), attempt->wanted_point().begin(), attempt->wanted_point().end());
+    samples.push_back(&attempt->sample());
+  }
+  if (waiting.empty()) return false;
+  std::vector<Evaluation> found = objective.evaluate_each(depth, points, samples);
+  objective.term(0).cores().for_each(
+      std::ssize(waiting),
+      [&](std::size_t index) { waiting[index]->take(std::move(found[index])); }, fits_a_task);
+  return true;
+}
+
+}  // namespace
+
+std::vector<std::optional<Maximum>> fit_each(const Objective& objective, const Indexes& free,
+                                             std::span<const Refit> refits, const Poll& poll) {
+  Cores& cores = objective.term(0).cores();
+  const std::int64_t count = std::ssize(refits);
+  const Poll on_this_thread = [&poll, caller = std::this_thread::get_id()] {
+    if (std::this_thread::get_id() == caller) poll();
+  };
+  std::vector<std::unique_ptr<Attempt>> attempts(count);
+  cores.for_each(
+      count,
+      [&](std::size_t index) {
+        attempts[index] = std::make_unique<Attempt>(objective, free, refits[index], on_this_thread);
+      },
+      fits_a_task);
+  do {
+    poll();
+  } while (advance(objective, attempts, Depth::hessian) ||
+           advance(objective, attempts, Depth::gradient));
+
+  // A job's workers must make their further calls in one order. A few fits share the cores instead.
+  const bool in_turn = objective.is_spread() || count < cores.size();
+  std::vector<std::optional<Maximum>> maxima(count);
+  cores.for_each(
+      count,
+      [&](std::size_t index) {
+        maxima[index] = attempts[index]->finish();
+        attempts[index].reset();
+      },
+      in_turn ? count : 1);
+  return maxima;
+}
+
+Maximum fit(const Objective& objective, const Indexes& free, const Point& start, const Poll& poll) {
+  const Refit whole{start, objective.sample()};
+  std::optional<Maximum> maximum = std::move(fit_each(objective, free, {&whole, 1}, poll).front());
+  if (!maximum) fail("the start is impossible: {}", objective.why_impossible(start));
+  return std::move(*maximum);
+}
+
+}  // namespace prodstream::detail::likelihood

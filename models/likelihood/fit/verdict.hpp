@@ -1,0 +1,47 @@
+#pragma once
+
+// Whether a search has ended at a maximum, and how well that is known.
+
+#include "models/likelihood/fit/climb.hpp"
+
+namespace prodstream::detail::likelihood {
+
+/// What a fit has found, for the parameters in their order.
+struct Maximum {
+  std::shared_ptr<const Objective> objective;
+  Indexes free;
+  Summit summit;
+  bool converged = false;
+  std::string message = {};
+  /// 0 for a fixed parameter. NaN for one at a bound, and for all unless the fit has converged.
+  Matrix covariance = {};
+  /// Each variance over what the Hessian alone gives. Weights make it differ from 1.
+  std::vector<double> inflation = {};
+};
+
+/// A point a little way off a summit, along all its principal axes. If the gradient there is what
+/// the Hessian foretells, ln L is smooth and falls all round, which saves many evaluations.
+class Probe {
+ public:
+  /// None unless the summit looks like a maximum.
+  static std::optional<Probe> near(const Search& search, const Summit& summit);
+
+  [[nodiscard]] const Point& point() const { return point_; }
+  [[nodiscard]] bool confirms(const Evaluation& there) const;
+
+ private:
+  Probe(Spectrum spectrum, const Point& summit);
+
+  Spectrum spectrum_;
+  std::vector<double> distances_;
+  Point point_;
+};
+
+/// Unless a Probe has confirmed the summit, it looks around it, and climbs on if it finds kinks.
+Maximum judge(std::shared_ptr<const Objective> objective, const Search& search, Summit found,
+              bool confirmed);
+
+/// The highest point of a search, with no errors.
+Summit profile(const Search& search, Point start);
+
+}  // namespace prodstream::detail::likelihood

@@ -1,0 +1,128 @@
+#include "models/likelihood/sums/cpu_pass.hpp"
+
+#include "kernels/binned_sums.hpp"
+#include "models/formula/rows.hpp"
+
+namespace prodstream::detail::likelihood {
+namespace {
+
+using namespace formula;
+
+/// Some microseconds. A smaller task is not worth another thread.
+constexpr std::int64_t least_task_cost = 150'000;
+/// So that a thread that is held up does not keep the others waiting for long.
+constexpr std::int64_t most_tasks_a_thread = 8;
+static const int block_rows = getenv("BR") ? atoi(getenv("BR")) : 256;
+
+}  // namespace
+
+/// One thread's work: it computes a block of rows, and adds it up while it is in cache.
+class CpuPass::RowAdder {
+ public:
+  explicit RowAdder(const Pass& pass)
+      : pass_(pass),
+        interpreter_(pass.plan.graph, pass.plan.factor),
+        copies_(std::ssize(pass.plan.planes)),
+        terms_(pass.sums.size()) {}
+
+  /// Writes the sums over the chosen rows from number `first` to before `end`.
+  void add(const Columns& columns, const double* state, const RowChoice& rows, std::int64_t first,
+           std::int64_t end, BinnedSum* out) {
+    for (std::size_t index = 0; index < pass_.plan.factor.uniform.size(); ++index)
+      interpreter_.set_uniform(index, state + index);
+    sums_.assign(terms_.size(), {});
+    for (; first < end; first += block_rows) {
+      const auto count = static_cast<int>(std::min<std::int64_t>(block_rows, end - first));
+      take_rows(columns, rows, first, count);
+      interpreter_.run(count);
+      std::ranges::transform(pass_.sums, terms_.begin(), [&](const Pass::Sum& sum) {
+        return kernels::Products{
+            interpreter_.output(sum.left),
+            sum.right == Pass::none ? nullptr : interpreter_.output(sum.right)};
+      });
+      kernels::add_binned(terms_, count, sums_.data());
+    }
+    std::ranges::copy(sums_, out);
+  }
+
+ private:
+  void take_rows(const Columns& columns, const RowChoice& rows, std::int64_t first, int count) {
+    std::array<std::int64_t, block_size> drawn;
+    for (int at = 0; rows.seed != 0 && at < padded(count); ++at) drawn[at] = rows.row(first + at);
+    for (int plane = 0; plane < std::ssize(pass_.plan.planes); ++plane) {
+      const double* const column =
+          columns[pass_.plan.graph[pass_.plan.planes[plane]].index()].data();
+      if (rows.seed == 0) {
+        copies_.gather(plane, column + rows.first + first, count);
+      } else {
+        for (int at = 0; at < padded(count); ++at) copies_[plane][at] = column[drawn[at]];
+      }
+      interpreter_.set_varying(plane, copies_[plane]);
+    }
+  }
+
+  const Pass& pass_;
+  Interpreter interpreter_;
+  Blocks copies_;
+  std::vector<kernels::Products> terms_;
+  std::vector<BinnedSum> sums_;
+};
+
+CpuPass::CpuPass(const Pass& pass, Cores& cores) : pass_(pass), cores_(cores) {}
+CpuPass::~CpuPass() = default;
+
+CpuPass::States CpuPass::states_at(std::span<const double> points) {
+  const Plan& plan = pass_.plan;
+  const std::int64_t count = std::ssize(points) / plan.parameters;
+  const std::int64_t group =
+      std::clamp<std::int64_t>(least_task_cost / plan.cost_of_a_state(), 1, block_size);
+  const std::size_t width = pass_.state_width();
+  std::vector<double> values(count * width);
+  std::atomic<bool> converged = true;
+  const auto in_parallel = [&](std::int64_t integrals, const auto& work) {
+    cores_.for_each(integrals, work);
+  };
+  cores_.for_each(divide_up(count, group), [&](std::int64_t task) {
+    const std::int64_t first = task * group;
+    const std::int64_t taken = std::min(group, count - first);
+    const auto computer = state_values_.borrow(plan);
+    if (computer->compute(&points[first * plan.parameters], taken, in_parallel)) converged = false;
+    for (std::size_t index = 0; index < width; ++index) {
+      for (std::int64_t point = 0; point < taken; ++point)
+        values[(first + point) * width + index] = (*computer)[index][point];
+    }
+  });
+  return {std::move(values), converged};
+}
+
+void CpuPass::run(const Columns& columns, const Order& order) {
+  const std::int64_t points = std::ssize(order.rows);
+  const std::int64_t threads = cores_.size();
+  const std::int64_t worthwhile = order.most_rows() * pass_.cost_of_a_row() / least_task_cost;
+  const std::int64_t tasks =
+      threads == 1
+          ? 1
+          : threads * std::clamp<std::int64_t>(worthwhile / (4 * threads), 1, most_tasks_a_thread);
+  const std::int64_t parts =
+      std::max<std::int64_t>(1, std::min(divide_up(tasks, points), worthwhile));
+
+  const std::int64_t width = std::ssize(pass_.sums);
+  std::vector<BinnedSum> later_parts((parts - 1) * order.sums.size());
+  const auto add_part = [&](std::int64_t task) {
+    const std::int64_t point = task % points;
+    const RowChoice& rows = order.rows[point];
+    const std::int64_t part_rows = padding * divide_up(rows.count, padding * parts);
+    const std::int64_t first = task / points * part_rows;
+    adders_.borrow(pass_)->add(
+        columns, &order.states[point * pass_.state_width()], rows, first,
+        std::min(first + part_rows, rows.count),
+        task < points ? &order.sums[task * width] : &later_parts[(task - points) * width]);
+  };
+  cores_.for_each(points * parts, add_part,
+                  divide_up(least_task_cost, order.most_rows() * pass_.cost_of_a_row() + 500));
+  for (auto next = later_parts.begin(); next != later_parts.end();) {
+    for (BinnedSum& sum : order.sums) sum.merge(*next++);
+  }
+}
+
+}  // namespace prodstream::detail::likelihood

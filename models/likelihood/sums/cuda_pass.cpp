@@ -1,0 +1,117 @@
+#include <cstring>
+
+#include "models/formula/gpu/layout.hpp"
+#include "models/formula/gpu/module.hpp"
+#include "models/formula/rows.hpp"
+#include "models/likelihood/sums/gpu.hpp"
+#include "models/likelihood/sums/gpu_task.hpp"
+#include "worker/cuda/device_scope.hpp"
+
+namespace prodstream::detail::likelihood {
+namespace {
+
+using formula::divide_up;
+using formula::Module;
+using gpu::check;
+
+struct DeviceColumns {
+  const double* first = nullptr;
+  std::int64_t stride = 0;
+};
+
+/// Make it within a DeviceScope. Each later call has its own.
+class CudaPass final : public GpuPass {
+ public:
+  CudaPass(const std::string& machine_code, int tile_rows, int index, const DeviceColumns& columns)
+      : index_(index), tile_rows_(tile_rows), columns_(columns), module_(machine_code) {}
+
+  ~CudaPass() override { closing_.enter(index_); }
+
+  void run(const Order& order) override {
+    const DeviceScope scope(index_);
+    const std::int64_t points = std::ssize(order.rows);
+    // Several points get several waves of blocks, so that the last one is short.
+    const std::int64_t chunks =
+        std::max<std::int64_t>(1, std::min(divide_up(order.most_rows(), tile_rows_),
+                                           divide_up(wave_blocks_ * (points > 1 ? 4 : 1), points)));
+    GpuTask task = upload(order);
+    task.chunks = static_cast<int>(chunks);
+    task.totals = totals_.reserve(order.sums.size());
+    task.chunk_sums =
+        chunks > 1 ? chunk_sums_.reserve<BinnedSum>(order.sums.size() * chunks) : task.totals;
+    Module::launch(sum_chunks_, points * chunks, pass_threads, task, stream_.get());
+    if (chunks > 1) {
+      Module::launch(merge_chunks_, std::ssize(order.sums), formula::warp_threads, task,
+                     stream_.get());
+    }
+    check(cudaStreamSynchronize(stream_.get()));
+    std::copy_n(task.totals, order.sums.size(), order.sums.begin());
+  }
+
+ private:
+  /// In one copy, since each takes microseconds.
+  GpuTask upload(const Order& order) {
+    staging_.assign(order.states.begin(), order.states.end());
+    staging_.resize(order.states.size() + order.rows.size_bytes() / sizeof(double));
+    std::memcpy(&staging_[order.states.size()], order.rows.data(), order.rows.size_bytes());
+    const double* const copy = inputs_.upload<double>(staging_, stream_.get());
+    return {columns_.first, columns_.stride, copy,
+            reinterpret_cast<const RowChoice*>(copy + order.states.size())};
+  }
+
+  ClosingScope closing_;
+  int index_;
+  int tile_rows_;
+  const DeviceColumns& columns_;
+  Module module_;
+  CUfunction sum_chunks_ = module_.kernel("sum_chunks");
+  CUfunction merge_chunks_ = module_.kernel("merge_chunks");
+  std::int64_t wave_blocks_ = Module::wave_blocks(sum_chunks_, pass_threads, index_);
+  gpu::CudaStream stream_ = gpu::make_stream();
+  std::vector<double> staging_;
+  gpu::DeviceBuffer inputs_;
+  gpu::DeviceBuffer chunk_sums_;
+  gpu::Pinned<BinnedSum> totals_;
+};
+
+class CudaGpu final : public Gpu {
+ public:
+  explicit CudaGpu(int index) : index_(index) {}
+  ~CudaGpu() override {
+    if (columns_.first != nullptr) closing_.enter(index_);
+  }
+
+  void load(const Columns& columns) override {
+    const DeviceScope scope(index_);
+    const std::int64_t stride =
+        divide_up(std::ssize(columns.front()) + 1, formula::warp_threads) * formula::warp_threads;
+    auto* next = memory_.reserve<double>(stride * columns.size());
+    columns_ = {next, stride};
+    const gpu::CudaStream stream = gpu::make_stream();
+    for (const std::span<const double> column : columns) {
+      check(cudaMemcpyAsync(next, column.data(), column.size_bytes(), cudaMemcpyHostToDevice,
+                            stream.get()));
+      next += stride;
+    }
+    check(cudaStreamSynchronize(stream.get()));
+  }
+
+  std::unique_ptr<GpuPass> compile(const GpuCode& code, const std::stop_token& stop) override {
+    std::future<std::string> machine_code =
+        formula::start_compiling(code.source, index_, code.compiler_folders, stop);
+    const DeviceScope scope(index_);
+    return std::make_unique<CudaPass>(machine_code.get(), code.tile_rows, index_, columns_);
+  }
+
+ private:
+  ClosingScope closing_;
+  int index_;
+  gpu::DeviceBuffer memory_;
+  DeviceColumns columns_;
+};
+
+}  // namespace
+
+Gpu* prodstream_likelihood_gpu(int index) { return new CudaGpu(index); }
+
+}  // namespace prodstream::detail::likelihood

@@ -1,0 +1,111 @@
+#include "models/likelihood/sums/devices.hpp"
+
+#include "common/clock.hpp"
+#include "common/fail.hpp"
+#include "models/formula/open_gpu.hpp"
+#include "models/likelihood/sums/gpu_code.hpp"
+
+namespace prodstream::detail::likelihood {
+namespace {
+
+/// A GPU's start keeps a core busy for about a second, and its context takes memory.
+constexpr double seconds_worth_a_gpu = 0.05;
+
+}  // namespace
+
+Devices::Devices(const Density& density, const Columns& columns, Placement placement)
+    : density_(density),
+      columns_(columns),
+      placement_(std::move(placement)),
+      cores_(Cores::shared(placement_.threads)),
+      may_use_gpu_(placement_.device.kind != DeviceChoice::Kind::cpu) {}
+
+Devices::Runner& Devices::runner(Depth depth) {
+  const std::scoped_lock guard(lock_);
+  if (!runners_.contains(depth)) runners_.try_emplace(depth, make_pass(density_, depth), *cores_);
+  return runners_.at(depth);
+}
+
+void Devices::run(Runner& runner, const Order& order) {
+  const auto rows = static_cast<double>(order.all_rows());
+  if (rows == 0) return;
+  std::unique_lock guard(lock_);
+  try {
+    if (may_use_gpu_ && run_on_gpu(runner, order)) return;
+  } catch (const Error& error) {
+    runner.gpu_asked_ = false;
+    if (requires_gpu())
+      fail("no usable GPU: {}. The device cpu gives the same results", error.what());
+    may_use_gpu_ = false;
+    fmt::print(stderr,
+               "prodstream: warning: the likelihood goes on with the CPUs, since the GPU cannot be "
+               "used: {}\n",
+               error.what());
+  }
+  guard.unlock();
+
+  const double start = now();
+  runner.cpu.run(columns_, order);
+  const double seconds = now() - start;
+  guard.lock();
+  runner.race_.record_cpu(rows, seconds);
+  if (runner.race_.favours_gpu(rows))
+    seconds_a_gpu_might_save_ += seconds - DeviceRace::gpu_latency;
+}
+
+/// Returns false if the cores should run it.
+bool Devices::run_on_gpu(Runner& runner, const Order& order) {
+  const auto rows = static_cast<double>(order.all_rows());
+  const bool worth_it =
+      seconds_a_gpu_might_save_ > seconds_worth_a_gpu && runner.race_.favours_gpu(rows);
+  if (!requires_gpu() && !worth_it) return false;
+  if (!runner.gpu_asked_) start_compiling(runner);
+
+  std::unique_ptr<GpuPass> compiled;
+  if (runner.compiling_.valid() &&
+      (requires_gpu() ||
+       runner.compiling_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
+    compiled = runner.compiling_.get();
+  }
+  if (!compiled && !runner.gpu_) return false;
+  if (!gpu_has_columns_) gpu_->load(columns_);
+  gpu_has_columns_ = true;
+  if (compiled) {
+    require_equal_bits(runner, *compiled, order);
+    runner.gpu_ = std::move(compiled);
+  }
+  const double start = now();
+  runner.gpu_->run(order);
+  runner.race_.record_gpu(rows, now() - start);
+  return true;
+}
+
+void Devices::start_compiling(Runner& runner) {
+  runner.gpu_asked_ = true;
+  std::optional<GpuCode> code = write_gpu_code(runner.pass);
+  if (!code) return;
+  code->compiler_folders = placement_.compiler_folders;
+  if (!gpu_) {
+    void* const make = formula::cuda_library_symbol("prodstream_likelihood_gpu");
+    gpu_.reset(
+        reinterpret_cast<decltype(&prodstream_likelihood_gpu)>(make)(placement_.device.index));
+  }
+  runner.compiling_ = std::async(std::launch::async, &Gpu::compile, gpu_.get(), std::move(*code),
+                                 stop_.get_token());
+}
+
+/// On a few rows. That guards against a compiler's faults.
+void Devices::require_equal_bits(Runner& runner, GpuPass& gpu, const Order& order) {
+  RowChoice few = order.rows.front();
+  few.count = std::min<std::int64_t>(few.count, 2048);
+  std::vector<BinnedSum> wanted(runner.pass.sums.size());
+  std::vector<BinnedSum> got(wanted.size());
+  const std::span state = order.states.first(runner.pass.state_width());
+  runner.cpu.run(columns_, {state, {&few, 1}, wanted});
+  gpu.run({state, {&few, 1}, got});
+  const auto bits_of = [](const BinnedSum& sum) { return scalar::as_bits(sum.rounded().value); };
+  if (!std::ranges::equal(wanted, got, {}, bits_of, bits_of))
+    fail("it gives other bits than the CPU");
+}
+
+}  // namespace prodstream::detail::likelihood

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <future>
+#include <map>
+
+#include "models/likelihood/sums/cpu_pass.hpp"
+#include "models/likelihood/sums/device_race.hpp"
+#include "models/likelihood/sums/gpu.hpp"
+#include "models/likelihood/sums/placement.hpp"
+
+namespace prodstream::detail::likelihood {
+
+/// Runs a density's passes on the cores or on the GPU, which give the same bits. Left to itself it
+/// starts the GPU once that could have saved some time, and goes on with the cores meanwhile.
+/// Several threads may call it at once.
+class Devices {
+ public:
+  /// One pass, on both devices.
+  class Runner {
+   public:
+    Runner(Pass made, Cores& cores) : pass(std::move(made)), cpu(pass, cores) {}
+
+    const Pass pass;
+    CpuPass cpu;
+
+   private:
+    friend class Devices;
+    DeviceRace race_;
+    bool gpu_asked_ = false;
+    std::future<std::unique_ptr<GpuPass>> compiling_;
+    std::unique_ptr<GpuPass> gpu_;
+  };
+
+  /// The density and the columns must outlive it.
+  Devices(const Density& density, const Columns& columns, Placement placement);
+  ~Devices() { stop_.request_stop(); }
+
+  [[nodiscard]] Cores& cores() const { return *cores_; }
+  Runner& runner(Depth depth);
+  void run(Runner& runner, const Order& order);
+  /// Call it when the columns have changed.
+  void forget_columns() { gpu_has_columns_ = false; }
+
+ private:
+  [[nodiscard]] bool requires_gpu() const {
+    return placement_.device.kind == DeviceChoice::Kind::gpu;
+  }
+  bool run_on_gpu(Runner& runner, const Order& order);
+  void start_compiling(Runner& runner);
+  void require_equal_bits(Runner& runner, GpuPass& gpu, const Order& order);
+
+  const Density& density_;
+  const Columns& columns_;
+  Placement placement_;
+  std::shared_ptr<Cores> cores_;
+
+  std::mutex lock_;  ///< For all below.
+  bool may_use_gpu_;
+  double seconds_a_gpu_might_save_ = 0;
+  std::stop_source stop_;
+  std::unique_ptr<Gpu> gpu_;
+  bool gpu_has_columns_ = false;
+  std::map<Depth, Runner> runners_;
+};
+
+}  // namespace prodstream::detail::likelihood
