@@ -44,6 +44,7 @@ HWY_INLINE BinnedSum::Run count_run(const BinnedSum& sum, const Products terms, 
   int at = 0;
 #pragma GCC unroll 4
   for (; at + lanes <= count; at += lanes) {
+    __builtin_prefetch(terms.ahead + at, 0, 2);
     const Real left = load(terms.left + at);
     take(in_register(Multiplies ? left * load(terms.right + at) : left));
   }

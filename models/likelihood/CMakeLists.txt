@@ -22,6 +22,8 @@ target_sources(
           sums/cpu_pass.cpp
           sums/devices.cpp
           sums/placement.cpp
+          sums/row_adder.cpp
+          sums/row_sorter.cpp
           term.cpp)
 target_link_libraries(prodstream PRIVATE prodstream_linear_algebra prodstream_passes)
 if(PRODSTREAM_HAS_CUDA)

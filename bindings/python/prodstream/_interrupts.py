@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from ctypes import CFUNCTYPE, c_int
 from typing import Any
 
+from ._library import check
+
 Poll: Callable[..., Any] = CFUNCTYPE(c_int)
 
 
@@ -13,6 +15,15 @@ def poll(failures: list[BaseException]) -> Any:
     polls = _polls(failures)
     next(polls)
     return Poll(polls.__next__)
+
+
+def interruptibly(call: Callable[[Any], int]) -> None:
+    """Makes a call of the library, which takes a poll and gives a status."""
+    failures: list[BaseException] = []
+    status = call(poll(failures))
+    if failures:
+        raise failures[0]
+    check(status)
 
 
 def _polls(failures: list[BaseException]) -> Iterator[bool]:

@@ -269,6 +269,18 @@ void mark(const double* test, double limit, const double* rows, bool inside, dou
   }
 }
 
+int partition(const double* truths, const double* values, int count, double* yes, double* no) {
+  int held = 0;
+  for (int at = 0; at < count; at += lanes) {
+    const Condition holds = both(real(0) < load(truths + at), hn::FirstN(reals, lanes_for(count - at)));
+    const Real value = load(values + at);
+    store(hn::Compress(value, holds), yes + held);
+    store(hn::Compress(value, hn::Not(holds)), no + (at - held));
+    held += static_cast<int>(hn::CountTrue(reals, holds));
+  }
+  return held;
+}
+
 /// The states share the loads of the covariates.
 template <int States, int Vectors>
 HWY_INLINE int predict_together(const PredictorTask task, int state, int at, int count) {
@@ -304,7 +316,7 @@ void predict(const PredictorTask& task, int states, int count) {
 }
 
 const Steps* steps_entry() {
-  static constexpr Steps steps{find, fill, survey, mark, predict};
+  static constexpr Steps steps{find, fill, survey, mark, partition, predict};
   return &steps;
 }
 

@@ -52,6 +52,9 @@ struct Steps {
   /// Writes which of those rows are on one side.
   void (*mark)(const double* test, double limit, const double* rows, bool inside, double* to,
                int count);
+  /// Copies each value to `yes` or `no`, as its truth says, and returns how many went to `yes`. It
+  /// may write up to `padding` more values to both.
+  int (*partition)(const double* truths, const double* values, int count, double* yes, double* no);
   void (*predict)(const PredictorTask& task, int states, int count);
 };
 

@@ -105,7 +105,7 @@ Real Derivatives::from_operands(int parameter, Real value) {
   Real sum = 0;
   for (int operand = 0; operand < std::ssize(node.operands); ++operand) {
     const Real inner = by(parameter, value_of(node.operands[operand]));
-    if (!is_constant(inner, 0)) sum = plus(sum, chained(slope_of(value, operand), inner));
+    if (!is_constant(inner, 0)) sum = plus_chained(sum, slope_of(value, operand), inner);
   }
   return sum;
 }
@@ -139,9 +139,11 @@ std::vector<Real> Derivatives::gradient(Real value) {
   Paths paths;
   std::map<NodeId, Paths::Adjoints> adjoints{{id_of(value), {{0, 1}}}};
   std::vector<Paths::Adjoints> sums(known_.size(), {{0, 0}});
-  const auto add = [](Real& sum, Real term) { sum = plus(sum, term); };
-  const auto pass_on = [&](Real operand, int path, Real adjoint) {
-    if (!is_constant(adjoint, 0)) add(adjoints[id_of(operand)][path], adjoint);
+  const auto add = [](Paths::Adjoints& to, int path, Real adjoint, Real slope) {
+    if (!is_constant(slope, 0)) to[path] = plus_chained(to[path], adjoint, slope);
+  };
+  const auto pass_on = [&](Real operand, int path, Real adjoint, Real slope = 1) {
+    add(adjoints[id_of(operand)], path, adjoint, slope);
   };
   while (!adjoints.empty()) {
     auto entry = adjoints.extract(std::prev(adjoints.end()));
@@ -151,17 +153,15 @@ std::vector<Real> Derivatives::gradient(Real value) {
     paths.join(entry.mapped());
     for (const auto& [path, adjoint] : entry.mapped()) {
       if (node.is_once_a_state()) {
-        for (int parameter = 0; parameter < std::ssize(sums); ++parameter) {
-          const Real term = chained(adjoint, by(parameter, at));
-          if (!is_constant(term, 0)) add(sums[parameter][path], term);
-        }
+        for (int parameter = 0; parameter < std::ssize(sums); ++parameter)
+          add(sums[parameter], path, adjoint, by(parameter, at));
       } else if (const auto pick = pick_of(at)) {
         pass_on(pick->yes, paths.extended(path, pick->condition, true), adjoint);
         pass_on(pick->no, paths.extended(path, pick->condition, false), adjoint);
       } else {
         for (int operand = 0; operand < std::ssize(node.operands); ++operand) {
           if (!moves(graph[node.operands[operand]])) continue;
-          pass_on(value_of(node.operands[operand]), path, chained(adjoint, slope_of(at, operand)));
+          pass_on(value_of(node.operands[operand]), path, adjoint, slope_of(at, operand));
         }
       }
     }

@@ -55,7 +55,7 @@ class LogForm {
       case Is::subtract:
         return is_constant(all[0], 1) ? complement(all[1]).value_or(value) : value;
       case Is::log:
-        return log_size(all[0], 0);
+        return log_of_positive(all[0]);
       case Is::log2:
         return log_size(all[0], 0) * std::numbers::log2e;
       case Is::log10:
@@ -118,6 +118,14 @@ class LogForm {
     });
   }
 
+  /// Where a sum is negative its logarithm is NaN, so no derivative has to allow for that.
+  Real log_of_positive(Real value) {
+    if (!(is(Is::add, value) || is(Is::subtract, value)) || !splitter_.holds_exponential(value))
+      return log_size(value, 0);
+    const Real size = frozen(log(value));
+    return size + log(shifted(value, size, 1));
+  }
+
   /// The plan takes this logarithm safely, and shares it with the value's own.
   static Real frozen_log_size(Real value) {
     const Real if_negative = select(abs(log(-value)) < HUGE_VAL, log(-value), 0);
@@ -133,8 +141,12 @@ class LogForm {
     const std::vector<Real> all = operands_of(value);
     const Operation operation = node_of(value).operation;
     if (operation == Is::exp) return {1, all[0]};
-    if (operation == Is::pow)
-      return {select(all[0] > 0, 1, value), select(all[0] > 0, all[1] * log(all[0]), 0)};
+    if (operation == Is::pow) {
+      // A power of its own is computed only for the rows that need it.
+      const Condition positive = all[0] > 0;
+      return {select(positive, 1, pow(select(positive, 1, all[0]), all[1])),
+              select(positive, all[1] * log(all[0]), 0)};
+    }
     // Shared operands could make a deeper search take very long.
     if ((operation == Is::multiply || operation == Is::divide) && factors_apart_ < 8) {
       ++factors_apart_;

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "common/fail.hpp"
+#include "models/formula/graph/exponents.hpp"
 
 namespace prodstream::detail::formula {
 namespace {
@@ -44,11 +45,38 @@ Real slope_of_pow(Real power, Real base, Real exponent, int operand) {
   return select(base == 0, at_zero, exponent * power / base);
 }
 
+/// x, if the value is -x.
+std::optional<Real> without_minus(Real value) {
+  if (node_of(value).operation != Operation::negate) return std::nullopt;
+  return operands_of(value)[0];
+}
+
+Real negated(Real value) {
+  const std::optional<Real> plain = without_minus(value);
+  return plain ? *plain : -value;
+}
+
+/// Moves a minus sign to where it costs no operation for each row.
+void move_minus(Real& from, Real& to) {
+  const std::optional<Real> plain = without_minus(from);
+  if (!plain || is_once_a_state(from) || !(is_once_a_state(to) || without_minus(to))) return;
+  from = *plain;
+  to = negated(to);
+}
+
 }  // namespace
 
-Real chained(Real a, Real b) {
-  if (is_constant(a, 0) || is_constant(b, 0)) return 0;
-  return is_constant(a, -1) ? -b : is_constant(b, -1) ? -a : a * b;
+Real chained(Real a, Real b) { return plus_chained(0, a, b); }
+
+Real plus_chained(Real sum, Real a, Real b) {
+  if (is_constant(a, 0) || is_constant(b, 0)) return sum;
+  move_minus(a, b);
+  move_minus(b, a);
+  if (is_constant(b, 1) || is_constant(b, -1)) std::swap(a, b);
+  if (is_constant(a, -1)) return is_constant(sum, 0) ? negated(b) : sum - b;
+  if (is_constant(sum, 0) || is_constant(a, 1) || (is_once_a_state(a) && is_once_a_state(b)))
+    return plus(sum, a * b);
+  return fma(a, b, sum);
 }
 
 std::optional<Pick> pick_of(Real value) {
@@ -117,7 +145,7 @@ Real slope_of(Real value, int operand) {
     case Is::pow:
       return slope_of_pow(value, all[0], all[1], operand);
     case Is::logaddexp:
-      return expit(x - other);
+      return expit(plus_chained(x, -1, other));
     case Is::sin:
       return cos(x);
     case Is::cos:

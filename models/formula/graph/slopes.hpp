@@ -20,5 +20,7 @@ Real slope_of(Real value, int operand);
 
 /// a * b, where a constant 0 stands for a derivative that does not exist, and so beats NaN.
 Real chained(Real a, Real b);
+/// sum + chained(a, b), in one operation where that can be.
+Real plus_chained(Real sum, Real a, Real b);
 
 }  // namespace prodstream::detail::formula

@@ -12,7 +12,7 @@ std::string table_of(const Maximum& maximum) {
   const std::vector<Parameter>& parameters = maximum.objective->parameters();
   std::size_t width = std::string_view("parameter").size();
   for (const Parameter& parameter : parameters) width = std::max(width, parameter.name.size());
-  std::string text = fmt::format("{}{}\nln L = {:.6f} after {} steps\n{:{}}  {:>16}  {:>10}",
+  std::string text = fmt::format("{}{}\nln L = {:.12g} after {} steps\n{:{}}  {:>16}  {:>10}",
                                  maximum.converged ? "" : "NOT converged: ", maximum.message,
                                  maximum.summit.at.value, maximum.summit.steps, "parameter", width,
                                  "value", "error");

@@ -1,6 +1,5 @@
 #include "models/likelihood/sums/cpu_pass.hpp"
 
-#include "kernels/binned_sums.hpp"
 #include "models/formula/rows.hpp"
 
 namespace prodstream::detail::likelihood {
@@ -12,64 +11,8 @@ using namespace formula;
 constexpr std::int64_t least_task_cost = 150'000;
 /// So that a thread that is held up does not keep the others waiting for long.
 constexpr std::int64_t most_tasks_a_thread = 8;
-static const int block_rows = getenv("BR") ? atoi(getenv("BR")) : 256;
 
 }  // namespace
-
-/// One thread's work: it computes a block of rows, and adds it up while it is in cache.
-class CpuPass::RowAdder {
- public:
-  explicit RowAdder(const Pass& pass)
-      : pass_(pass),
-        interpreter_(pass.plan.graph, pass.plan.factor),
-        copies_(std::ssize(pass.plan.planes)),
-        terms_(pass.sums.size()) {}
-
-  /// Writes the sums over the chosen rows from number `first` to before `end`.
-  void add(const Columns& columns, const double* state, const RowChoice& rows, std::int64_t first,
-           std::int64_t end, BinnedSum* out) {
-    for (std::size_t index = 0; index < pass_.plan.factor.uniform.size(); ++index)
-      interpreter_.set_uniform(index, state + index);
-    sums_.assign(terms_.size(), {});
-    for (; first < end; first += block_rows) {
-      const auto count = static_cast<int>(std::min<std::int64_t>(block_rows, end - first));
-      take_rows(columns, rows, first, count);
-      interpreter_.run(count);
-      std::ranges::transform(pass_.sums, terms_.begin(), [&](const Pass::Sum& sum) {
-        return kernels::Products{
-            interpreter_.output(sum.left),
-            sum.right == Pass::none ? nullptr : interpreter_.output(sum.right)};
-      });
-      kernels::add_binned(terms_, count, sums_.data());
-    }
-    std::ranges::copy(sums_, out);
-  }
-
- private:
-  void take_rows(const Columns& columns, const RowChoice& rows, std::int64_t first, int count) {
-    std::array<std::int64_t, block_size> drawn;
-    for (int at = 0; rows.seed != 0 && at < padded(count); ++at) drawn[at] = rows.row(first + at);
-    for (int plane = 0; plane < std::ssize(pass_.plan.planes); ++plane) {
-      const double* const column =
-          columns[pass_.plan.graph[pass_.plan.planes[plane]].index()].data();
-      if (rows.seed == 0) {
-        copies_.gather(plane, column + rows.first + first, count);
-      } else {
-        for (int at = 0; at < padded(count); ++at) copies_[plane][at] = column[drawn[at]];
-      }
-      interpreter_.set_varying(plane, copies_[plane]);
-    }
-  }
-
-  const Pass& pass_;
-  Interpreter interpreter_;
-  Blocks copies_;
-  std::vector<kernels::Products> terms_;
-  std::vector<BinnedSum> sums_;
-};
-
-CpuPass::CpuPass(const Pass& pass, Cores& cores) : pass_(pass), cores_(cores) {}
-CpuPass::~CpuPass() = default;
 
 CpuPass::States CpuPass::states_at(std::span<const double> points) {
   const Plan& plan = pass_.plan;

@@ -2,8 +2,7 @@
 
 #include "models/formula/cpu/state_values.hpp"
 #include "models/likelihood/sums/cores.hpp"
-#include "models/likelihood/sums/order.hpp"
-#include "models/likelihood/sums/pass.hpp"
+#include "models/likelihood/sums/row_adder.hpp"
 
 namespace prodstream::detail::likelihood {
 
@@ -15,16 +14,13 @@ class CpuPass {
     bool converged;              ///< Whether all integrals have.
   };
 
-  CpuPass(const Pass& pass, Cores& cores);
-  ~CpuPass();
+  CpuPass(const Pass& pass, Cores& cores) : pass_(pass), cores_(cores) {}
 
   /// What depends on the points alone. They lie one after another.
   States states_at(std::span<const double> points);
   void run(const Columns& columns, const Order& order);
 
  private:
-  class RowAdder;
-
   const Pass& pass_;
   Cores& cores_;
   ScratchPool<formula::StateValues> state_values_;

@@ -74,12 +74,15 @@ std::vector<Real> factors_of(Real term) {
   return node_of(term).operation == Operation::multiply ? operands_of(term) : std::vector{term};
 }
 
+/// A column costs nothing, and neither does a value that is there already.
 bool have_fewer_factors_than_terms(const std::vector<Summand>& summands) {
   std::set<NodeId> terms;
   std::set<NodeId> factors;
   for (const Summand& summand : summands) {
     terms.insert(id_of(summand.row));
-    for (const Real factor : factors_of(summand.row)) factors.insert(id_of(factor));
+    for (const Real factor : factors_of(summand.row)) {
+      if (node_of(factor).operation != Operation::column) factors.insert(id_of(factor));
+    }
   }
   return factors.size() < terms.size();
 }

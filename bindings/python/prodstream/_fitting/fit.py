@@ -1,6 +1,5 @@
 """A likelihood's maximum."""
 
-from collections.abc import Callable
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_void_p
 from typing import Any
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _library as c
 from .._arrays.host import Doubles
-from .._interrupts import Poll, poll
+from .._interrupts import Poll, interruptibly
 from .objective import Objective
 
 _fit = c.declare(
@@ -35,14 +34,19 @@ class Fit:
     covariance: Doubles  #: In that order too.
 
     def __init__(self, objective: Objective, start: Doubles, fixed: NDArray[np.bool_]) -> None:
-        self._made_from = objective, start, fixed
-        self._layout, self._handle = objective.layout, c.Handle(_free)
-        size = objective.size
-        out = np.empty(2 + size + size * size)
+        self._made_from: tuple[Objective, Doubles, NDArray[np.bool_]] | None = (
+            objective,
+            start,
+            fixed,
+        )
+        self._layout, size = objective.layout, objective.size
+        handle, out = c.Handle(_free), np.empty(2 + size + size * size)
         given = objective.handle.pointer, start.ctypes, fixed.ctypes
-        _interruptibly(lambda poll: _fit(*given, poll, out.ctypes, self._handle.pointer))
+        interruptibly(lambda poll: _fit(*given, poll, out.ctypes, handle.pointer))
+        self._handle: c.Handle | None = handle  #: None in a copy that was unpickled.
+        self._table = c.from_c_text(_table(handle.pointer))
         self.converged, self.log_likelihood = bool(out[0]), float(out[1])
-        self.message = c.from_c_text(_message(self._handle.pointer))
+        self.message = c.from_c_text(_message(handle.pointer))
         self.point, self.covariance = out[2 : 2 + size], out[2 + size :].reshape(size, size)
         self.values = self._layout.by_name(self.point)
         self.errors = self._layout.by_name(np.sqrt(self.covariance.diagonal()))
@@ -52,21 +56,19 @@ class Fit:
 
         An end is the parameter's bound if the profile does not fall so far before it.
         """
-        ends = (c_double * 2)()
+        if self._handle is None:
+            if self._made_from is None:
+                raise c.Error("an unpickled fit to a job's rows has no intervals; fit again")
+            self._handle = Fit(*self._made_from)._handle  # The same fit has the same bits.
+        assert self._handle is not None
+        found, ends = self._handle.pointer, (c_double * 2)()
         given = self._layout.index(name), None if level is None else byref(c_double(level))
-        _interruptibly(lambda poll: _interval(self._handle.pointer, *given, poll, ends))
+        interruptibly(lambda poll: _interval(found, *given, poll, ends))
         return ends[0], ends[1]
 
     def __repr__(self) -> str:
-        return c.from_c_text(_table(self._handle.pointer))
+        return self._table
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Fit, self._made_from  # The same fit has the same bits.
-
-
-def _interruptibly(call: Callable[[Any], int]) -> None:
-    failures: list[BaseException] = []
-    status = call(poll(failures))
-    if failures:
-        raise failures[0]
-    c.check(status)
+    def __getstate__(self) -> dict[str, Any]:
+        spread = self._made_from is None or self._made_from[0].job is not None
+        return vars(self) | {"_handle": None, "_made_from": None if spread else self._made_from}

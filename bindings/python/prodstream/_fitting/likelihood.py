@@ -24,6 +24,8 @@ from .term import COUNTS, WEIGHTS, Reading, Term, record_density
 if TYPE_CHECKING:
     from mpi4py import MPI
 
+    from .._job.job import Job
+
 Values = Mapping[str, Any]
 _LAUNCHED_RANKS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
 
@@ -36,7 +38,9 @@ class Likelihood:
     has (low, high) for some, where None is no bound. `counts` say how often each row occurred.
     `weights` are any other weights, and give sandwich errors. The data is copied.
 
-    With `comm`, each rank holds all the rows, and the ranks share a study's fits.
+    With `job`, each worker gives its share of the rows, and all make the same calls, or the first
+    does inside `job.serve(like)`. With `comm`, each rank holds all the rows, and the ranks share
+    a study's fits.
     """
 
     __module__ = "prodstream"
@@ -56,14 +60,17 @@ class Likelihood:
         drop_gaps: bool = False,
         device: str = "auto",
         threads: int | None = None,
+        job: "Job | None" = None,
         comm: "MPI.Intracomm | None" = None,
     ) -> None:
         if isinstance(data, str | os.PathLike) or isinstance(columns, str):
             raise TypeError("data must be an array, a dict or a frame, and columns a list of names")
-        if comm is None:
+        if not isinstance(start, Mapping) and labels_in(start) is None:
+            raise TypeError("start must map each parameter's name to its value")
+        if job is not None and comm is not None:
+            raise ValueError("a Likelihood takes job= or comm=, not both")
+        if job is None and comm is None:
             _require_one_rank()
-        elif threads is None:
-            threads = _share_of_threads(comm)
         shares = {n: each for n, each in ((COUNTS, counts), (WEIGHTS, weights)) if each is not None}
         if shares and data is None:
             raise TypeError("counts and weights belong to rows, but there is no data")
@@ -73,9 +80,13 @@ class Likelihood:
             warnings.warn(report, stacklevel=2)
         start = dict(start)
         density = record_density(function, prior, Op(op), table, start)
-        copies = {name: each.copy() for name, each in table.columns.items()} if table else {}
+        copies = (
+            {name: table.columns[name].copy() for name in (*density.columns, *shares)}
+            if table
+            else {}
+        )
         ranges = density.layout.ranges(start, bounds or {})
-        term = Term(density, ranges, copies, reading, device, threads or 0)
+        term = Term(density, ranges, copies, reading, device, threads or 0, job)
         self._objective, self._comm = Objective.of([term]), comm
 
     @property
@@ -113,12 +124,15 @@ class Likelihood:
 
         A study also takes run_model's `output`, `resume`, `overwrite`, `name` and `quiet`.
         """
+        if not isinstance(grid, Mapping):
+            raise TypeError("profile takes a grid, such as {'mass': (90, 92, 41)}")
         return self._study(self.fit(fixed=fixed).values, fixed, storage).profile(grid)
 
     def bootstrap(
         self, count: int, *, seed: int, fixed: Values | None = None, **storage: Any
     ) -> Scan:
         """Fits to rows that are drawn from the data. Fit k depends only on the seed and on k."""
+        self._require_all_rows("bootstrap")
         return self._study(self.fit(fixed=fixed).values, fixed, storage).bootstrap(count, seed)
 
     def toys(
@@ -131,6 +145,7 @@ class Likelihood:
         **storage: Any,
     ) -> Scan:
         """Fits, from the likelihood's start, to the data sets that generate(rng) gives."""
+        self._require_all_rows("toys")
         return self._study(None, fixed, storage).toys(generate, count, seed)
 
     def __add__(self, other: "Likelihood") -> "Likelihood":
@@ -140,6 +155,10 @@ class Likelihood:
         both = copy.copy(self)
         both.__dict__ = {"_objective": self._objective + other._objective, "_comm": self._comm}
         return both
+
+    def __radd__(self, other: object) -> "Likelihood":
+        """For sum()."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_objective": self._objective, "_comm": None}
@@ -182,6 +201,10 @@ class Likelihood:
             is_fixed[layout.place(name)] = True
         return point, is_fixed
 
+    def _require_all_rows(self, study: str) -> None:
+        if self._objective.job is not None:
+            raise ValueError(f"{study} needs all the rows on each rank, so give comm= and not job=")
+
     def _study(self, start: Values | None, fixed: Values | None, storage: Values) -> Study:
         if unknown := storage.keys() - {"output", "resume", "overwrite", "name", "quiet"}:
             raise TypeError(f"a study takes no argument {unknown.pop()!r}")
@@ -191,13 +214,7 @@ class Likelihood:
 def _require_one_rank() -> None:
     if not is_pool_worker() and any(os.environ.get(name, "1") != "1" for name in _LAUNCHED_RANKS):
         raise ValueError(
-            "among several ranks a Likelihood needs comm=. Give MPI.COMM_WORLD if all hold the "
-            "same rows and share a study's fits, or MPI.COMM_SELF if each works alone"
+            "among several ranks a Likelihood needs comm=, or job= if each worker holds a share of "
+            "the rows. Give MPI.COMM_WORLD if all hold the same rows and share a study's fits, or "
+            "MPI.COMM_SELF if each works alone"
         )
-
-
-def _share_of_threads(comm: "MPI.Intracomm") -> int:
-    """Ranks that may run on the same cores divide them. 0 leaves the choice to the library."""
-    cores = os.uname().nodename, os.sched_getaffinity(0)
-    rivals = comm.allgather(cores).count(cores)
-    return 0 if rivals == 1 or "OMP_NUM_THREADS" in os.environ else max(1, len(cores[1]) // rivals)

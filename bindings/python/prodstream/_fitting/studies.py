@@ -1,6 +1,7 @@
 """Many fits as one scan, in which each fit is a state."""
 
 import dataclasses
+import operator
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -14,9 +15,17 @@ from .._library import Error
 from .._model.run import run_model
 from .._scan.load import load
 from .._scan.scan import Scan
-from .fit import Fit
 from .objective import Objective
+from .serving import Serving
 from .term import COUNTS, WEIGHTS, Term
+
+#: Data sets that are fitted together hold about so many numbers.
+_BATCH_NUMBERS = 1 << 23
+
+DataSet = list[list[Doubles]]  #: The columns of each term.
+Fitter = Callable[
+    [Doubles], Doubles
+]  #: Gives the rows of Objective.fit_each for a table of states.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,100 +37,155 @@ class Study:
     storage: Mapping[str, Any]  #: Further arguments of run_model.
 
     def profile(self, grid: Mapping[str, Any]) -> Scan:
+        if self.objective.job is not None and not self.objective.is_served:
+            return self._profile_on_all_workers(grid)
         places = [self.objective.layout.index(name) for name in grid]
         fixed = self.fixed.copy()
         fixed[places] = True
 
-        def fit_at(*values: float) -> Fit | None:
-            start = self.start.copy()
-            start[places] = values
-            return _attempt(lambda: Fit(self.objective, start, fixed))
+        def fit_at(points: Doubles) -> Doubles:
+            starts = self._starts(len(points))
+            starts[:, places] = points
+            return self.objective.fit_each(starts, fixed)
 
         return self._scan("profile", fit_at, list(grid), {"grid": grid})
 
     def bootstrap(self, count: int, seed: int) -> Scan:
         terms = self.objective.terms
-        return self._refits("bootstrap", count, seed, lambda rng: [_drawn(t, rng) for t in terms])
+        if any(COUNTS in term.columns for term in terms):
+            return self._refits(
+                "bootstrap", count, seed, lambda rng: [_drawn(t, rng) for t in terms]
+            )
+        key = int(np.random.SeedSequence(_checked(seed)).generate_state(1, np.uint64)[0])
+
+        def refit(numbers: Doubles) -> Doubles:
+            draws = numbers[:, 0].astype(np.int64), key
+            return self.objective.fit_each(self._starts(len(numbers)), self.fixed, draws)
+
+        return self._numbered("bootstrap", refit, count)
 
     def toys(self, generate: Callable[[np.random.Generator], Any], count: int, seed: int) -> Scan:
         terms = self.objective.terms
         if any(name in term.columns for term in terms for name in (COUNTS, WEIGHTS)):
             raise ValueError("a toy has no counts or weights; use a likelihood without them")
 
-        def columns(rng: np.random.Generator) -> list[list[Doubles]]:
+        def draw(rng: np.random.Generator) -> DataSet:
             made = generate(rng)
             if len(terms) > 1 and (not isinstance(made, tuple | list) or len(made) != len(terms)):
                 raise ValueError(f"generate must return {len(terms)} data sets, one for each term")
             return list(map(_toy_columns, terms, made if len(terms) > 1 else [made]))
 
-        return self._refits("toys", count, seed, columns)
+        def first_toy() -> list[bytes]:
+            data = draw(np.random.default_rng([_checked(seed), 0]))
+            return [column.tobytes() for columns in data for column in columns]
+
+        if first_toy() != first_toy():
+            raise ValueError(
+                "generate gave two different toys for one seed. It must take all its random "
+                "numbers from the generator that it is given"
+            )
+        return self._refits("toys", count, seed, draw)
+
+    def _profile_on_all_workers(self, grid: Mapping[str, Any]) -> Scan:
+        """The first worker runs the study, and gives its scan to the others."""
+        job, scan = self.objective.job, None
+        assert job is not None
+        with Serving(job._job, self.objective, self) as study:
+            if study is not None:
+                scan = study.profile(grid)
+        shared: Scan = job.workers().bcast(scan)
+        return shared
+
+    def _starts(self, count: int) -> Doubles:
+        return np.tile(self.start, (count, 1))
 
     def _refits(
-        self,
-        name: str,
-        count: int,
-        seed: int,
-        draw: Callable[[np.random.Generator], list[list[Doubles]]],
+        self, name: str, count: int, seed: int, draw: Callable[[np.random.Generator], DataSet]
     ) -> Scan:
+        _checked(seed)
         own = Objective.of(self.objective.terms)
 
-        def refit(data: list[list[Doubles]]) -> Fit:
-            for term, columns in enumerate(data):
-                own.replace_data(term, columns)
-            return Fit(own, self.start, self.fixed)
+        def fit_together(batch: list[DataSet]) -> Doubles:
+            for term, sets in enumerate(zip(*batch, strict=True)):
+                own.replace_data(term, [np.concatenate(parts) for parts in zip(*sets, strict=True)])
+            lengths = np.array([[len(c[0]) if c else 0 for c in data] for data in batch], np.int64)
+            return own.fit_each(self._starts(len(batch)), self.fixed, lengths=lengths)
 
-        def fit_number(index: float) -> Fit | None:
-            data = draw(np.random.default_rng([seed, int(index)]))
-            return _attempt(lambda: refit(data))
+        def refit(numbers: Doubles) -> Doubles:
+            found: list[Doubles] = []
+            batch: list[DataSet] = []
+            size = 0
+            for done, number in enumerate(numbers[:, 0], 1):
+                data = draw(np.random.default_rng([seed, int(number)]))
+                # A generator may fill one array again and again.
+                batch.append([[column.copy() for column in columns] for columns in data])
+                size += sum(len(column) for columns in data for column in columns)
+                if size > _BATCH_NUMBERS or done == len(numbers):
+                    found.append(fit_together(batch))
+                    batch, size = [], 0
+            return np.concatenate(found)
 
-        return self._scan(name, fit_number, ["fit"], {"states": {"fit": np.arange(count)}})
+        return self._numbered(name, refit, count)
+
+    def _numbered(self, name: str, refit: Fitter, count: int) -> Scan:
+        if operator.index(count) < 1:
+            raise ValueError(f"{name} needs a count of 1 or more, not {count}")
+        return self._scan(name, refit, ["fit"], {"states": {"fit": np.arange(count)}})
 
     def _scan(
-        self,
-        name: str,
-        fit_at: Callable[..., Fit | None],
-        parameters: list[str],
-        states: Mapping[str, Any],
+        self, name: str, fit_at: Fitter, parameters: list[str], states: Mapping[str, Any]
     ) -> Scan:
-        names = [each for each in self.objective.layout.names if each not in parameters]
-        places = [self.objective.layout.index(each) for each in names]
+        layout = self.objective.layout
+        names = [each for each in layout.names if each not in parameters]
         outputs = ["log_likelihood", "converged", *names, *(f"{each}_error" for each in names)]
         if len(set(outputs)) < len(outputs):
             raise ValueError(
                 f"a study's outputs would be {outputs}; rename the parameter that clashes"
             )
+        values = [2 + layout.index(each) for each in names]
+        places = [1, 0, *values, *(place + self.objective.size for place in values)]
+        failures: list[Exception] = []
 
-        def row_of(fit: Fit | None) -> list[float]:
-            if fit is None:
-                return [np.nan, 0, *[np.nan] * (2 * len(names))]
-            errors = np.sqrt(fit.covariance.diagonal()[places])
-            return [fit.log_likelihood, fit.converged, *fit.point[places], *errors]
-
-        def fits(*columns: Doubles) -> dict[str, Doubles]:
-            rows = np.array([row_of(fit_at(*state)) for state in np.hstack(columns)])
-            return dict(zip(outputs, rows.T[:, :, None], strict=True))
+        def fits(_no_data: None, *columns: Doubles) -> dict[str, Doubles]:
+            try:
+                rows = fit_at(np.hstack(columns))
+            except Exception as error:
+                failures.append(error)
+                raise
+            return dict(zip(outputs, rows.T[places, :, None], strict=True))
 
         fits.__name__ = name
         ops = dict.fromkeys(outputs, "sum") | {"log_likelihood": "log_product"}
-        options = {"parameters": parameters, "outputs": ops, "comm": self.comm, **states}
+        try:
+            return self._run(fits, {"parameters": parameters, "outputs": ops, **states})
+        except Error:
+            if failures:
+                raise failures[0] from None
+            raise
+
+    def _run(self, fits: Callable[..., Any], model: Mapping[str, Any]) -> Scan:
+        comm = self.comm
+        if self.objective.job is not None:
+            from mpi4py import MPI
+
+            comm = MPI.COMM_SELF
+        options = {**model, "comm": comm, **self.storage}
         if self.storage.get("output") is not None:
-            scan = run_model(fits, **options, **self.storage)
+            scan = run_model(fits, **options)
             assert scan is not None
             return scan
-        if self.comm is not None and self.comm.size > 1:
+        if comm is not None and comm.size > 1:
             raise ValueError("a study on several ranks needs output=, a file that all can read")
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "study.h5"
-            run_model(fits, **options, **{**self.storage, "output": path})
+            run_model(fits, **{**options, "output": path})
             return load(path)
 
 
-def _attempt(fit: Callable[[], Fit]) -> Fit | None:
-    """None if the start is impossible for these rows, or if there are none."""
-    try:
-        return fit()
-    except Error:
-        return None
+def _checked(seed: int) -> int:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise ValueError(f"seed must be a whole number from 0 up, not {seed!r}")
+    return seed
 
 
 def _drawn(term: Term, rng: np.random.Generator) -> list[Doubles]:

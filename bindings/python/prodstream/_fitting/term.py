@@ -2,19 +2,22 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._arrays.containers import column_names, require_same_labels
 from .._arrays.host import Doubles, numbers
 from .._formula.graph import Addition, Graph, RecordingError
-from .._formula.symbol import Symbol, output_nodes, symbol_of
+from .._formula.symbol import Symbol, Symbols, output_nodes, symbol_of
 from .._model import arguments
 from .._model.formula_data import FormulaData
 from .._model.inputs import data_arrays
 from .._options import Op
 from .layout import Layout
+
+if TYPE_CHECKING:
+    from .._job.job import Job
 
 #: The names that counts and weights have among the columns.
 COUNTS, WEIGHTS = "counts=", "weights="
@@ -35,6 +38,11 @@ class Reading:
         if names is not None and not shares:
             arrays, report = data_arrays(data, self.columns or names, self.drop_gaps)
         else:
+            # Counts and weights may be named columns.
+            shares = {
+                n: data[each] if isinstance(each, str) and names else each
+                for n, each in shares.items()
+            }
             own = {"data": data} if names is None else {n: data[n] for n in self.columns or names}
             table = {**own, **shares}
             require_same_labels(table)
@@ -52,6 +60,7 @@ class Density:
     factor: int | None
     prior: int | None
     layout: Layout
+    columns: list[Any]  #: The names of those that it reads, in the order of their numbers.
 
     def graph(self) -> Graph:
         graph = Graph()
@@ -69,6 +78,7 @@ class Term:
     reading: Reading
     device: str
     threads: int
+    job: "Job | None"
 
 
 def record_density(
@@ -92,7 +102,7 @@ def record_density(
         point = np.empty(len(layout.names), object)
         for index in range(len(point)):
             point[index] = Symbol(graph, graph.add("parameter", (), index))
-        parameters = layout.by_name(point).values()
+        parameters = layout.by_name(point.view(Symbols)).values()
         names = [name for name in data.columns if name not in (COUNTS, WEIGHTS)] if data else []
         answer = match.function(data and data.stand_in(graph, names), *parameters)
         if answer is None or isinstance(answer, tuple | list | Mapping):
@@ -101,4 +111,19 @@ def record_density(
         nodes = output_nodes(op, symbol_of(answer), of_prior)
     if data is not None and nodes[0] is None:
         raise RecordingError("the likelihood's function does not use the data")
-    return Density(graph.additions, op, *nodes, layout)
+    additions, read = _with_read_columns_first(graph, nodes[0], names)
+    return Density(additions, op, *nodes, layout, read)
+
+
+def _with_read_columns_first(
+    graph: Graph, root: int | None, names: list[Any]
+) -> tuple[list[Addition], list[Any]]:
+    """Numbers the columns anew, so that only those that are read need to be kept."""
+    used = {root}.union(*(operands for _, operands, _ in graph.additions))
+    read = [index for index in range(len(names)) if graph.add("column", (), index) in used]
+    order = read + [index for index in range(len(names)) if index not in read]
+    additions = [
+        (operation, operands, order.index(int(number)) if operation == "column" else number)
+        for operation, operands, number in graph.additions
+    ]
+    return additions, [names[index] for index in order[: max(len(read), 1)]]

@@ -35,6 +35,8 @@ class Symbol(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *values: Any, **options: Any) -> Any:
         name = ufunc.__name__
+        if any(isinstance(value, Symbols) for value in values):
+            return NotImplemented
         if method != "__call__":
             refuse(_ROW_ALONE.format(f"take {name}.{method}"))
         if options:
@@ -121,13 +123,35 @@ class Symbol(NDArrayOperatorsMixin):
     def __array__(self, *_values: Any, **_options: Any) -> NoReturn:
         refuse(
             "a formula's values cannot be put into an array, as scipy.stats and np.array do. Write "
-            "the density out, with the ufuncs of NumPy and scipy.special, and add terms with +"
+            "the density out, with the ufuncs of NumPy and scipy.special, and add terms with +. To "
+            "choose an element of a vector for each row, write np.select"
         )
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"a formula's value has no attribute {name!r}")
         refuse(_ROW_ALONE.format(f"take .{name}"))
+
+
+class Symbols(np.ndarray[Any, Any]):
+    """A vector of them, such as a parameter. Each ufunc goes element by element."""
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *values: Any, **options: Any) -> Any:
+        plain = [_as_objects(value) for value in values]
+        if "out" in options:
+            options["out"] = tuple(map(_as_objects, options["out"]))
+        if method == "__call__" and ufunc is not np.matmul:
+            ufunc = np.frompyfunc(ufunc, ufunc.nin, 1)
+        answer = getattr(ufunc, method)(*plain, **options)
+        return answer.view(Symbols) if isinstance(answer, np.ndarray) else answer
+
+
+def _as_objects(value: Any) -> Any:
+    if not isinstance(value, Symbol):
+        return np.asarray(value)
+    holder = np.empty((), object)
+    holder[()] = value
+    return holder
 
 
 def symbol_of(value: Any) -> Symbol:

@@ -9,13 +9,15 @@ import functools
 import os
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, overload
 
 from numpy.typing import ArrayLike
 
 from .. import _library as c
 from .._arrays.host import int64
 from .._failure import JobState, Scope, cause_of, last_words, state_of
+from .._fitting.likelihood import Likelihood
+from .._fitting.serving import Serving
 from .._options import Fold, Gather, Op
 from .._process import handle_of
 from .rounds import Rounds
@@ -144,23 +146,46 @@ class Job(Rounds, Scope):
         self._stream = Stream(handle, options.width, rows.names, list(parameters), self._handle)
         return self._stream
 
+    @overload
+    def serve(self, terms: Likelihood) -> Serving[Likelihood]: ...
+
+    @overload
     def serve(
         self,
         terms: Terms,
+        op: Op | str = ...,
+        *,
+        outputs: Outputs | None = ...,
+        weights: ArrayLike | None = ...,
+        total_width: int | None = ...,
+        random: bool = ...,
+    ) -> Server: ...
+
+    def serve(
+        self,
+        terms: Terms | Likelihood,
         op: Op | str = Op.product,
         *,
         outputs: Outputs | None = None,
         weights: ArrayLike | None = None,
         total_width: int | None = None,
         random: bool = False,
-    ) -> Server:
+    ) -> Server | Serving[Likelihood]:
         """For `with job.serve(terms) as loglike:`, on all workers.
 
         The first worker gets a function of points. The others evaluate those until it leaves the
         block, and then get None. terms(points) takes a (states, parameters) array, and returns this
         rank's (states, width) rows. An exception in it is raised on that worker, and an Error
         on the others. Unless the terms are `random`, a few points are evaluated again and compared.
+
+        For a Likelihood that was made with this job, the first worker gets that likelihood.
         """
+        if isinstance(terms, Likelihood):
+            if Op(op) != Op.product or any(
+                each is not None for each in (outputs, weights, total_width)
+            ):
+                raise TypeError("serve takes no options with a Likelihood, which has its own")
+            return Serving(self._handle, terms._objective, terms)
         return Server(self._handle, terms, RowOptions(op, outputs, weights, total_width), random)
 
     def finish(self) -> None:

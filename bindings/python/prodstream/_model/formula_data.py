@@ -11,6 +11,8 @@ from .._formula.graph import Graph, RecordingError, refuse
 from .._formula.symbol import Symbol, record
 from .inputs import Arrays
 
+_MATRIX_USES = "a formula reads a matrix as X @ beta, or one column of it as X[:, 0]"
+
 
 class FormulaData:
     def __init__(self, arrays: Arrays, as_dict: bool, takes_matrices: bool = False) -> None:
@@ -65,6 +67,17 @@ class _Columns(dict[Any, Any]):
 
     unreadable: dict[Any, str]
 
+    def __getitem__(self, name: Any) -> Any:
+        """As in a frame, a list of names gives a matrix."""
+        if isinstance(name, list):
+            return _Matrix([self[each] for each in name])
+        return super().__getitem__(name)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"the data has no column {name!r}, only {list(self)}")
+        return self[name]
+
     def __missing__(self, name: Any) -> Any:
         refuse(self.unreadable.get(name) or f"the data has no column {name!r}, only {list(self)}")
 
@@ -85,8 +98,13 @@ class _Matrix:
 
     dot = __matmul__
 
+    def __array_function__(self, function: Any, _types: Any, values: Any, _options: Any) -> Symbol:
+        if function is not np.dot or values[0] is not self:
+            refuse(_MATRIX_USES)
+        return self.dot(values[1])
+
     def __getitem__(self, index: Any) -> Symbol:
         match index:
             case (rows, int() | np.integer() as column) if rows in (slice(None), ...):
                 return self._columns[column]
-        refuse("a formula reads a matrix as X @ beta, or one column of it as X[:, 0]")
+        refuse(_MATRIX_USES)

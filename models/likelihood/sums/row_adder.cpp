@@ -1,0 +1,68 @@
+#include "models/likelihood/sums/row_adder.hpp"
+
+namespace prodstream::detail::likelihood {
+
+using namespace formula;
+
+RowAdder::RowAdder(const Pass& pass)
+    : pass_(pass),
+      interpreter_(pass.plan.graph, pass.plan.factor),
+      planes_(pass.plan.planes.size()),
+      copies_(std::ssize(planes_)),
+      terms_(pass.sums.size()) {
+  if (const std::optional<NodeId> test = RowSorter::test_worth_sorting(pass.plan))
+    sorter_.emplace(pass.plan, *test, std::bind_front(&RowAdder::add_block, this));
+}
+
+void RowAdder::add(const Columns& columns, const double* state, const RowChoice& rows,
+                   std::int64_t first, std::int64_t end, BinnedSum* out) {
+  for (std::size_t index = 0; index < pass_.plan.factor.uniform.size(); ++index)
+    interpreter_.set_uniform(index, state + index);
+  sums_.assign(terms_.size(), {});
+  RowSorter* const sorter = sorter_ && end - first > block_size ? &*sorter_ : nullptr;
+  for (; first < end; first += block_size) {
+    const auto count = static_cast<int>(std::min<std::int64_t>(block_size, end - first));
+    take_rows(columns, rows, first, count);
+    if (sorter != nullptr) {
+      sorter->take(state, planes_, count);
+    } else {
+      add_block(planes_, count);
+    }
+  }
+  if (sorter != nullptr) sorter->flush();
+  std::ranges::copy(sums_, out);
+}
+
+void RowAdder::take_rows(const Columns& columns, const RowChoice& rows, std::int64_t first, int count) {
+  std::array<std::int64_t, block_size> drawn;
+  for (int at = 0; rows.seed != 0 && at < padded(count); ++at) drawn[at] = rows.row(first + at);
+  for (int plane = 0; plane < std::ssize(planes_); ++plane) {
+    const double* const column = columns[pass_.plan.graph[pass_.plan.planes[plane]].index()].data();
+    planes_[plane] = copies_[plane];
+    if (rows.seed != 0) {
+      for (int at = 0; at < padded(count); ++at) copies_[plane][at] = column[drawn[at]];
+    } else if (count < padded(count)) {
+      copies_.gather(plane, column + rows.first + first, count);
+    } else {
+      planes_[plane] = column + rows.first + first;
+    }
+  }
+}
+
+void RowAdder::add_block(std::span<const double* const> planes, int count) {
+  for (std::size_t plane = 0; plane < planes.size(); ++plane) interpreter_.set_varying(plane, planes[plane]);
+  interpreter_.run(count);
+  std::ranges::transform(pass_.sums, terms_.begin(), [&](const Pass::Sum& sum) {
+    const auto values = [&](int value) { return value == Pass::none ? nullptr : interpreter_.output(value); };
+    const auto is_column = [&](int value) {
+      return value != Pass::none &&
+             pass_.plan.graph[pass_.plan.factor.outputs[value]].operation == Operation::column;
+    };
+    const double* const ahead = is_column(sum.right) ? values(sum.right) + block_size
+                                : values(sum.left) + (is_column(sum.left) ? block_size : 0);
+    return kernels::Products{values(sum.left), values(sum.right), ahead};
+  });
+  kernels::add_binned(terms_, count, sums_.data());
+}
+
+}  // namespace prodstream::detail::likelihood
