@@ -30,7 +30,7 @@ Shares::Shares(Rounds& rounds, const Density& density, const Columns& own)
   Share share{own_rows_, 0};
   for (const std::span<const double> column : own) share.digest = digest_of(column, share.digest);
   Link& link = rounds.link();
-  const Entry entry(link);
+  const CallScope in_call(link);
   const std::vector<Share> all = all_gather(link, share);
   if (all.size() > 1 && share.rows > 0 && std::ranges::count(all, share) == std::ssize(all)) {
     link.ending().fail_job(

@@ -1,8 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <prodstream/likelihood.hpp>
 #include <sstream>
+
+#include "tests/fitting/tailed_peak.hpp"
+#include "tests/kernels/every_target.hpp"
 
 namespace {
 
@@ -83,6 +87,34 @@ TEST(Likelihood, AScaledFactorHasDerivatives) {
                 1e-14);
     EXPECT_NEAR(like.hessian({&rate, 1})[0], std::pow(scale / std::cosh(scale * rate), 2), 1e-14);
   }
+}
+
+TEST(Likelihood, AFitHasTheSameBitsOnEveryTargetAndInAnyOrderOfRows) {
+  std::vector<double> rows = TailedPeak::sample();
+  const prodstream::Fit wanted = TailedPeak::likelihood(rows).fit();
+  std::ranges::sort(rows);
+  on_every_target(
+      [&] { EXPECT_TRUE(have_equal_bits(TailedPeak::likelihood(rows).fit(), wanted)); });
+}
+
+TEST(Likelihood, AProfileFitsTheOtherParametersAtEachPossiblePoint) {
+  const Likelihood::Fits fits = normal().profile({{{"width", 2}}, {{"width", -1}}});
+  ASSERT_EQ(fits.size(), 2U);
+  EXPECT_NEAR(fits[0].value_or(normal().fit()).log_likelihood, -2.5 - 4 * std::log(2), 1e-12);
+  EXPECT_FALSE(fits[1]);
+}
+
+TEST(Likelihood, ABootstrapScattersAsTheErrorsSayAndEachFitDependsOnItsNumber) {
+  const std::vector<double> rows = TailedPeak::sample();
+  const Likelihood like(Normal(), {.data = {{"x", std::span(rows).first(300)}},
+                                   .start = {{"mean", 0}, {"width", 1}}});
+  const prodstream::Fit best = like.fit();
+  const Likelihood::Fits fits = like.bootstrap(400, 1);
+  double squares = 0;
+  for (const auto& fit : fits)
+    squares += std::pow(fit.value_or(best).values.at("mean") - best.values.at("mean"), 2);
+  EXPECT_NEAR(std::sqrt(squares / 400) / best.errors.at("mean"), 1, 0.12);
+  EXPECT_EQ(like.bootstrap(3, 1)[2].value_or(best).values, fits[2].value_or(best).values);
 }
 
 TEST(Likelihood, RefusesWhatItCannotPlace) {

@@ -2,6 +2,7 @@
 
 import mass_peak
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import optimize, special, stats
@@ -191,3 +192,35 @@ def test_bad_input_is_refused(options, error, message):
 def test_too_many_parameters_are_refused():
     with pytest.raises(prodstream.Error, match="1 to 64 parameters, not 65"):
         Likelihood(logistic, {"X": np.ones((3, 65)), "y": np.ones(3)}, start={"beta": np.zeros(65)})
+
+
+def test_sandwich_errors_and_intervals_cover():
+    """Rows are kept with a known chance, and weighted by its inverse."""
+    rng, errors_cover, intervals_cover = RNG(3), [], []
+    for _ in range(400):
+        x = rng.normal(5, 2, 1500)
+        chance = 0.1 + 0.8 * special.expit(x - 5)
+        kept = rng.random(1500) < chance
+        start = {"mean": 4, "width": 1}
+        fit = Likelihood(normal, x[kept], weights=1 / chance[kept], start=start).fit()
+        errors_cover.append(abs(fit.values["mean"] - 5) < fit.errors["mean"])
+        low, high = fit.interval("width", level=0.9)
+        intervals_cover.append(low < 2 < high)
+    assert np.mean(errors_cover) == pytest.approx(0.683, abs=0.06)
+    assert np.mean(intervals_cover) == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_frame_is_read_as_pandas_users_write():
+    rng = RNG(4)
+    frame = pd.DataFrame(rng.normal(size=(200, 3)), columns=["y", "u", "v"])
+    frame = frame.assign(w=rng.random(200), note="text")
+
+    def line(d, beta):
+        return -0.5 * (d.y - d[["u", "v"]] @ beta) ** 2
+
+    start = {"beta": [0, 0]}
+    like = Likelihood(line, frame, weights="w", start=start, op="log_product")
+    ridge = Likelihood(lambda beta: -1.5 * np.sum(beta**2), start=start, op="log_product")
+    weighted = frame[["u", "v"]].T * frame.w
+    wanted = np.linalg.solve(weighted @ frame[["u", "v"]] + 3 * np.eye(2), weighted @ frame.y)
+    assert sum([like, ridge]).fit().values["beta"] == pytest.approx(wanted)

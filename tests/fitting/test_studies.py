@@ -47,6 +47,17 @@ def test_the_bootstrap_scatters_as_the_errors_say(shares):
     assert means.std() == pytest.approx(like.fit().errors["mean"], rel=0.1)
 
 
+def test_a_generators_mistakes_reach_the_caller():
+    def fails_at_times(rng):
+        return rng.normal(5, 2, 50) if rng.random() < 0.9 else {}["typo"]
+
+    with pytest.raises(KeyError, match="typo"):
+        likelihood().toys(fails_at_times, 100, seed=1)
+    other = np.random.default_rng(1)
+    with pytest.raises(ValueError, match="two different toys"):
+        likelihood().toys(lambda _: other.normal(5, 2, 50), 100, seed=1)
+
+
 SCRIPT = """
     import os, sys
     import numpy as np, prodstream
@@ -77,3 +88,12 @@ def test_a_study_is_killed_resumed_on_other_ranks_and_grown(tmp_path):
     stored = prodstream.load(tmp_path / "toys.h5")
     assert stored.outputs["width"].value.tolist() == wanted.outputs["width"].value.tolist()
     assert "needs comm=" in attempt((2, sys.executable, "toys.py", 0, -1), cwd=tmp_path).stderr
+
+
+def test_a_resume_with_another_seed_is_refused(tmp_path):
+    script = textwrap.dedent(SCRIPT)
+    (tmp_path / "toys.py").write_text(script)
+    run((1, sys.executable, "toys.py", 20, -1), cwd=tmp_path)
+    (tmp_path / "toys.py").write_text(script.replace("seed=7", "seed=8"))
+    assert attempt((1, sys.executable, "toys.py", 30, -1), cwd=tmp_path).returncode != 0
+    assert len(prodstream.load(tmp_path / "toys.h5").log_abs) == 20

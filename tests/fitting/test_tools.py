@@ -2,38 +2,22 @@
 
 import multiprocessing
 import pickle
-from pathlib import Path
 
 import emcee
 import mass_peak
 import numpy as np
 import pandas as pd
 import pytest
+from mass_peak import bits_of
 from scipy import integrate, optimize
 
 import prodstream
-
-
-def bits_of(like):
-    fit = like.fit()
-    assert fit.converged
-    return fit.log_likelihood, fit.point.tolist(), fit.covariance.tolist()
 
 
 def test_threads_do_not_change_a_fit():
     assert bits_of(mass_peak.likelihood(50_001, threads=1)) == bits_of(
         mass_peak.likelihood(50_001, threads=5)
     )
-
-
-@pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="needs a GPU")
-def test_gpu_does_not_change_a_fit():
-    gpu, cpu = (mass_peak.likelihood(300_001, device=device) for device in ("gpu", "cpu"))
-    assert bits_of(gpu) == bits_of(cpu)
-    points = [*mass_peak.TRUTH.values()] * np.random.default_rng(1).uniform(0.9, 1.1, (70, 4))
-    assert gpu.value_and_gradient(points)[1].tolist() == cpu.value_and_gradient(points)[1].tolist()
-    studies = [like.bootstrap(3, seed=1).log_abs.tolist() for like in (gpu, cpu)]
-    assert studies[0] == studies[1]
 
 
 def test_a_copy_and_a_forked_child_give_the_same_bits():

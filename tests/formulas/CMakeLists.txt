@@ -5,7 +5,8 @@ add_unit_test(
   LIBRARIES prodstream_formula test_numbers)
 if(PRODSTREAM_HAS_CUDA)
   target_sources(test-formulas PRIVATE compiler_test.cpp)
-  target_link_libraries(test-formulas PRIVATE prodstream_formula_compiler prodstream::cuda)
+  target_link_libraries(test-formulas PRIVATE prodstream_formula_compiler prodstream_passes
+                                              prodstream::cuda)
   target_compile_definitions(test-formulas PRIVATE PRODSTREAM_HAS_CUDA)
   add_test(NAME nvrtc COMMAND test-formulas --gtest_filter=GpuCode.*)
   set_tests_properties(nvrtc PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests")

@@ -6,6 +6,7 @@
 #include "models/formula/gpu/code_cache.hpp"
 #include "models/formula/gpu/nvrtc.hpp"
 #include "models/formula/gpu/source.hpp"
+#include "models/likelihood/sums/gpu_code.hpp"
 #include "tests/formulas/formulas.hpp"
 
 namespace prodstream::detail::formula {
@@ -27,6 +28,26 @@ TEST(GpuCode, CompilesWithEveryPrimitiveAndEachLayout) {
               testing::HasSubstr("integrate_states"));
   EXPECT_THAT(compile_for_gpu(write_gpu_program(plan_of("residuals", 10), 99, {}).source, 90, {}),
               testing::HasSubstr("fold_chunks"));
+}
+
+TEST(GpuCode, CompilesALikelihoodsPasses) {
+  const auto mixture = [](Reals x, Reals p) {
+    return std::vector{p[0] * exp(-square(x[0] - p[1])) + select(x[0] > p[1], erf(x[0]), p[1])};
+  };
+  const auto regression = [](Reals x, Reals p) {
+    Real predictor = 0;
+    for (std::size_t term = 0; term < p.size(); ++term) predictor += p[term] * x[term];
+    return std::vector{1 / (1 + exp(predictor))};
+  };
+  const likelihood::Density weighted{formula_for({Op::product}, 2, 2, mixture), {}, 1};
+  const likelihood::Density widest{formula_for({Op::product}, 64, 64, regression)};
+  using enum likelihood::Depth;
+  for (const auto& [density, depth] :
+       {std::pair(&weighted, value), {&weighted, scatter}, {&widest, hessian}}) {
+    const std::string source =
+        write_gpu_code(make_pass(*density, depth)).value_or(likelihood::GpuCode()).source;
+    EXPECT_THAT(compile_for_gpu(source, 90, {}), testing::HasSubstr("sum_chunks"));
+  }
 }
 
 TEST(CodeCache, CostsOnlyTimeWhenItIsDamagedOrCannotBeWritten) {

@@ -29,3 +29,10 @@ def masses(rng, count=3000):
 def likelihood(count=3000, **options):
     data = masses(np.random.default_rng(1), count)
     return prodstream.Likelihood(density, data, start=START, bounds=BOUNDS, **options)
+
+
+def bits_of(like):
+    """All numbers of a fit, for a comparison with ==."""
+    fit = like.fit()
+    assert fit.converged, fit
+    return fit.log_likelihood, fit.point.tolist(), fit.covariance.tolist()

@@ -166,7 +166,7 @@ void Rounds::dot(std::span<const double> matrix, std::span<const double> vector,
 }
 
 void Rounds::merge(std::span<BinnedSum> sums, std::uint64_t digest) {
-  const Entry entry(link_);
+  const CallScope in_call(link_);
   Call call = begin(Kind::likelihood);
   call.states = std::ssize(sums);
   call.outputs_digest = digest;

@@ -272,7 +272,8 @@ void mark(const double* test, double limit, const double* rows, bool inside, dou
 int partition(const double* truths, const double* values, int count, double* yes, double* no) {
   int held = 0;
   for (int at = 0; at < count; at += lanes) {
-    const Condition holds = both(real(0) < load(truths + at), hn::FirstN(reals, lanes_for(count - at)));
+    const Condition holds =
+        both(real(0) < load(truths + at), hn::FirstN(reals, lanes_for(count - at)));
     const Real value = load(values + at);
     store(hn::Compress(value, holds), yes + held);
     store(hn::Compress(value, hn::Not(holds)), no + (at - held));

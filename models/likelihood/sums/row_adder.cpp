@@ -33,7 +33,8 @@ void RowAdder::add(const Columns& columns, const double* state, const RowChoice&
   std::ranges::copy(sums_, out);
 }
 
-void RowAdder::take_rows(const Columns& columns, const RowChoice& rows, std::int64_t first, int count) {
+void RowAdder::take_rows(const Columns& columns, const RowChoice& rows, std::int64_t first,
+                         int count) {
   std::array<std::int64_t, block_size> drawn;
   for (int at = 0; rows.seed != 0 && at < padded(count); ++at) drawn[at] = rows.row(first + at);
   for (int plane = 0; plane < std::ssize(planes_); ++plane) {
@@ -50,16 +51,20 @@ void RowAdder::take_rows(const Columns& columns, const RowChoice& rows, std::int
 }
 
 void RowAdder::add_block(std::span<const double* const> planes, int count) {
-  for (std::size_t plane = 0; plane < planes.size(); ++plane) interpreter_.set_varying(plane, planes[plane]);
+  for (std::size_t plane = 0; plane < planes.size(); ++plane)
+    interpreter_.set_varying(plane, planes[plane]);
   interpreter_.run(count);
   std::ranges::transform(pass_.sums, terms_.begin(), [&](const Pass::Sum& sum) {
-    const auto values = [&](int value) { return value == Pass::none ? nullptr : interpreter_.output(value); };
+    const auto values = [&](int value) {
+      return value == Pass::none ? nullptr : interpreter_.output(value);
+    };
     const auto is_column = [&](int value) {
       return value != Pass::none &&
              pass_.plan.graph[pass_.plan.factor.outputs[value]].operation == Operation::column;
     };
-    const double* const ahead = is_column(sum.right) ? values(sum.right) + block_size
-                                : values(sum.left) + (is_column(sum.left) ? block_size : 0);
+    const double* const ahead = is_column(sum.right)
+                                    ? values(sum.right) + block_size
+                                    : values(sum.left) + (is_column(sum.left) ? block_size : 0);
     return kernels::Products{values(sum.left), values(sum.right), ahead};
   });
   kernels::add_binned(terms_, count, sums_.data());

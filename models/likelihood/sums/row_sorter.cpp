@@ -58,7 +58,8 @@ void RowSorter::take(const double* state, std::span<const double* const> planes,
   int held = 0;
   for (std::size_t plane = 0; plane < planes.size(); ++plane) {
     const auto top_of = [&](Stack& side) { return &side.values[plane * capacity + side.rows]; };
-    held = best_steps().partition(test_.output(0), planes[plane], count, top_of(sides_[0]), top_of(sides_[1]));
+    held = best_steps().partition(test_.output(0), planes[plane], count, top_of(sides_[0]),
+                                  top_of(sides_[1]));
   }
   sides_[0].rows += held;
   sides_[1].rows += count - held;
