@@ -197,10 +197,10 @@ def test_too_many_parameters_are_refused():
 def test_sandwich_errors_and_intervals_cover():
     """Rows are kept with a known chance, and weighted by its inverse."""
     rng, errors_cover, intervals_cover = RNG(3), [], []
-    for _ in range(400):
-        x = rng.normal(5, 2, 1500)
-        chance = 0.1 + 0.8 * special.expit(x - 5)
-        kept = rng.random(1500) < chance
+    for _ in range(800):
+        x = rng.normal(5, 2, 4000)
+        chance = 0.3 + 0.6 * special.expit(x - 5)
+        kept = rng.random(4000) < chance
         start = {"mean": 4, "width": 1}
         fit = Likelihood(normal, x[kept], weights=1 / chance[kept], start=start).fit()
         errors_cover.append(abs(fit.values["mean"] - 5) < fit.errors["mean"])
