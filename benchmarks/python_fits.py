@@ -177,7 +177,7 @@ SECTIONS: dict[str, tuple[Callable[[list[int]], Iterator[Case]], list[float]]] =
     "cpu-fits": (cpu_fits, [1e4, 1e6, 1e7]),
     "gpu-fits": (gpu_fits, [1e7]),
     "huge-fit": (huge_fit, [1e9]),
-    "regressions": (regressions, [1e3, 1e5]),
+    "regressions": (regressions, [1e3, 1e4, 1e5]),
     "cpu-bootstrap": (functools.partial(bootstraps, "cpu"), [1e3]),
     "gpu-bootstrap": (functools.partial(bootstraps, "gpu"), [1e4]),
     "ranks": (ranks, [1e7]),

@@ -107,6 +107,12 @@ RowChoices Objective::drawn(std::uint64_t seed, std::int64_t number) const {
   return sample;
 }
 
+std::int64_t Objective::rows() const {
+  std::int64_t count = 0;
+  for (const RowChoice& chosen : sample_) count += chosen.count;
+  return count;
+}
+
 double Objective::roughness() const {
   double rows = 0;
   for (std::size_t index = 0; index < parts_.size(); ++index)

@@ -49,6 +49,7 @@ class Objective {
   /// The same likelihood on other rows of its terms.
   [[nodiscard]] Objective on(RowChoices sample) const;
   [[nodiscard]] const RowChoices& sample() const { return sample_; }
+  [[nodiscard]] std::int64_t rows() const;  ///< In the sample, over all terms.
   /// Bootstrap sample number `number`, which has as many rows of each term as this one.
   [[nodiscard]] RowChoices drawn(std::uint64_t seed, std::int64_t number) const;
   [[nodiscard]] bool has_kinks() const { return has_kinks_; }

@@ -14,8 +14,9 @@ constexpr double reach = 0.9;
 /// As a share of ln L.
 constexpr double least_relative_gain = 1e-26;
 /// With so many, a Hessian costs several gradients. Where ln L is concave, it is estimated from
-/// those until the last step.
+/// those until the last step. With few rows, the algebra of the further steps would cost more.
 constexpr std::size_t parameters_worth_estimating = 16;
+constexpr std::int64_t rows_worth_estimating = 10'000;
 
 double length(std::span<const double> vector) {
   return std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0));
@@ -75,7 +76,8 @@ Climber::Climber(Search search, Point start, const Matrix* hessian)
       hessian_(hessian),
       here_{start, {}},
       cuts_(start.size()),
-      may_estimate_(hessian == nullptr && start.size() >= parameters_worth_estimating),
+      may_estimate_(hessian == nullptr && start.size() >= parameters_worth_estimating &&
+                    search_.objective.rows() >= rows_worth_estimating),
       wanted_(hessian != nullptr ? Depth::gradient : Depth::hessian),
       trial_{std::move(start)} {}
 

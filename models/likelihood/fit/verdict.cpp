@@ -137,10 +137,8 @@ Summit profile(const Search& search, Point start) {
 }
 
 std::optional<Probe> Probe::near(const Search& search, const Summit& summit) {
-  std::int64_t rows = 0;
-  for (const RowChoice& chosen : search.objective.sample()) rows += chosen.count;
   if (summit.out_of_steps || !is_smooth(summit.at, search.free) || search.free.empty() ||
-      (search.objective.has_kinks() && rows < least_probed_rows)) {
+      (search.objective.has_kinks() && search.objective.rows() < least_probed_rows)) {
     return std::nullopt;
   }
   Spectrum spectrum(summit.at.matrix, unpinned(search, summit), natural_units(summit));

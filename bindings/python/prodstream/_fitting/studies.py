@@ -146,7 +146,7 @@ class Study:
         places = [1, 0, *values, *(place + self.objective.size for place in values)]
         failures: list[Exception] = []
 
-        def fits(_no_data: None, *columns: Doubles) -> dict[str, Doubles]:
+        def fits(_data: Doubles, *columns: Doubles) -> dict[str, Doubles]:
             try:
                 rows = fit_at(np.hstack(columns))
             except Exception as error:
@@ -169,7 +169,8 @@ class Study:
             from mpi4py import MPI
 
             comm = MPI.COMM_SELF
-        options = {**model, "comm": comm, **self.storage}
+        # With one row of data the driver knows that a state is narrow, and gives large batches.
+        options = {**model, "data": np.zeros(1), "comm": comm, **self.storage}
         if self.storage.get("output") is not None:
             scan = run_model(fits, **options)
             assert scan is not None
