@@ -34,11 +34,11 @@ class CudaPass final : public GpuPass {
     const std::int64_t chunks =
         std::max<std::int64_t>(1, std::min(divide_up(order.most_rows(), tile_rows_),
                                            divide_up(wave_blocks_ * (points > 1 ? 4 : 1), points)));
-    GpuTask task = upload(order);
-    task.chunks = static_cast<int>(chunks);
-    task.totals = totals_.reserve(order.sums.size());
-    task.chunk_sums =
-        chunks > 1 ? chunk_sums_.reserve<BinnedSum>(order.sums.size() * chunks) : task.totals;
+    BinnedSum* const totals = totals_.reserve(order.sums.size());
+    GpuTask task{columns_.first, columns_.stride, static_cast<int>(chunks),
+                 chunks > 1 ? chunk_sums_.reserve<BinnedSum>(order.sums.size() * chunks) : totals,
+                 totals};
+    give_points(order, task);
     Module::launch(sum_chunks_, points * chunks, pass_threads, task, stream_.get());
     if (chunks > 1) {
       Module::launch(merge_chunks_, std::ssize(order.sums), formula::warp_threads, task,
@@ -49,14 +49,18 @@ class CudaPass final : public GpuPass {
   }
 
  private:
-  /// In one copy, since each takes microseconds.
-  GpuTask upload(const Order& order) {
+  void give_points(const Order& order, GpuTask& task) {
+    if (order.rows.size() == 1 && order.states.size() <= GpuTask::most_own_values) {
+      std::ranges::copy(order.states, task.own_state);
+      task.own_rows = order.rows.front();
+      return;
+    }
+    // In one copy, since each takes microseconds.
     staging_.assign(order.states.begin(), order.states.end());
     staging_.resize(order.states.size() + order.rows.size_bytes() / sizeof(double));
     std::memcpy(&staging_[order.states.size()], order.rows.data(), order.rows.size_bytes());
-    const double* const copy = inputs_.upload<double>(staging_, stream_.get());
-    return {columns_.first, columns_.stride, copy,
-            reinterpret_cast<const RowChoice*>(copy + order.states.size())};
+    task.states = inputs_.upload<double>(staging_, stream_.get());
+    task.rows = reinterpret_cast<const RowChoice*>(task.states + order.states.size());
   }
 
   ClosingScope closing_;

@@ -21,7 +21,8 @@ constexpr std::string_view frame = R"(#include "models/formula/gpu/device/math.c
 #include "models/formula/gpu/layout.hpp"
 #include "models/likelihood/sums/gpu_task.hpp"
 namespace prodstream::detail::formula::generated {{
-constexpr int state_width = {state_width}, value_count = {values}, sum_count = {sums};
+constexpr int state_width = {state_width}, uniform_count = {uniform};
+constexpr int value_count = {values}, sum_count = {sums};
 constexpr int sharers = {sharers}, tile_rows = {tile_rows}, value_stride = {stride};
 __device__ const short factors[sum_count][2] = {{{factors}}};
 {polynomials}__forceinline__ void compute_row(const double* state, const double* row,
@@ -40,8 +41,7 @@ std::string row_body(const Pass& pass) {
         const Node& node = plan.graph[step.node];
         if (!node.is_once_a_state())
           return fmt::format("__ldg(row + {} * column_stride)", node.index());
-        return fmt::format("__ldg(state + {})",
-                           std::ranges::find(uniform, step.node) - uniform.begin());
+        return fmt::format("state[{}]", std::ranges::find(uniform, step.node) - uniform.begin());
       });
   std::string text = statements.text();
   for (int value = 0; value < pass.values; ++value) {
@@ -59,7 +59,8 @@ std::optional<GpuCode> write_gpu_code(const Pass& pass) {
       std::bit_floor(std::clamp<std::size_t>(pass_threads / pass.sums.size(), 1, warp_threads)));
   // The gap keeps the threads of different sums out of each other's banks.
   const int gap = sharers % 16;
-  const int fitting = shared_doubles / (pass.values + 1) - gap;
+  const auto uniform = static_cast<int>(pass.plan.factor.uniform.size());
+  const int fitting = (shared_doubles - uniform) / (pass.values + 1) - gap;
   if (fitting < 4 || pass.plan.factor.steps.size() > most_steps) return std::nullopt;
   const int tile_rows = fitting >= pass_threads ? std::min(fitting / pass_threads, 2) * pass_threads
                                                 : fitting / 2 * 2;
@@ -67,13 +68,13 @@ std::optional<GpuCode> write_gpu_code(const Pass& pass) {
   for (const auto& [left, right] : pass.sums)
     factors += fmt::format("{{{}, {}}}, ", left, right == Pass::none ? pass.values : right);
   using fmt::arg;
-  return GpuCode{fmt::format(fmt::runtime(frame), arg("state_width", pass.state_width()),
-                             arg("values", pass.values), arg("sums", pass.sums.size()),
-                             arg("sharers", sharers), arg("tile_rows", tile_rows),
-                             arg("stride", tile_rows + gap), arg("factors", factors),
-                             arg("polynomials", declare_polynomials(pass.plan.graph)),
-                             arg("body", row_body(pass))),
-                 tile_rows};
+  return GpuCode{
+      fmt::format(
+          fmt::runtime(frame), arg("state_width", pass.state_width()), arg("uniform", uniform),
+          arg("values", pass.values), arg("sums", pass.sums.size()), arg("sharers", sharers),
+          arg("tile_rows", tile_rows), arg("stride", tile_rows + gap), arg("factors", factors),
+          arg("polynomials", declare_polynomials(pass.plan.graph)), arg("body", row_body(pass))),
+      tile_rows};
 }
 
 }  // namespace prodstream::detail::likelihood

@@ -11,14 +11,20 @@ constexpr int pass_threads = 128;
 
 /// A block of threads adds up one chunk of one point's rows.
 struct GpuTask {
+  static constexpr int most_own_values = 120;
+
   const double* columns;
   std::int64_t column_stride;
-  const double* states;
-  const RowChoice* rows;
-  int chunks = 1;
-  BinnedSum* chunk_sums =
-      nullptr;  ///< Point by point, then sum by sum. With one chunk they are the totals.
-  BinnedSum* totals = nullptr;
+  int chunks;
+  /// Point by point, then sum by sum. With one chunk they are the totals.
+  BinnedSum* chunk_sums;
+  BinnedSum* totals;
+
+  // For each point. If they are null there is one, which the task holds itself. That saves a copy.
+  const double* states = nullptr;
+  const RowChoice* rows = nullptr;
+  double own_state[most_own_values] = {};
+  RowChoice own_rows = {};
 };
 
 }  // namespace prodstream::detail::likelihood

@@ -50,14 +50,20 @@ __forceinline__ BinnedSum merged_over(int threads, BinnedSum sum) {
   return sum;
 }
 
-extern "C" __global__ void __launch_bounds__(pass_threads, 4) sum_chunks(const GpuTask task) {
+extern "C" __global__ void __launch_bounds__(pass_threads, 4)
+    sum_chunks(const __grid_constant__ GpuTask task) {
   __shared__ double values[value_count + 1][value_stride];
   for (unsigned row = threadIdx.x; row < tile_rows; row += pass_threads)
     values[value_count][row] = 1;
-  load_tables();
   const std::int64_t point = blockIdx.x / task.chunks;
+  __shared__ double state[uniform_count + 1];
+  for (unsigned index = threadIdx.x; index < uniform_count; index += pass_threads) {
+    state[index] =
+        task.states != nullptr ? task.states[point * state_width + index] : task.own_state[index];
+  }
+  load_tables();
   const std::int64_t chunk = blockIdx.x % task.chunks;
-  const likelihood::RowChoice chosen = task.rows[point];
+  const likelihood::RowChoice chosen = task.rows != nullptr ? task.rows[point] : task.own_rows;
   const auto number_of = [](int own) { return own * sums_at_once + threadIdx.x / sharers; };
 
   BinnedSum sums[thread_sums];
@@ -67,8 +73,8 @@ extern "C" __global__ void __launch_bounds__(pass_threads, 4) sum_chunks(const G
         chosen.count - first < tile_rows ? static_cast<int>(chosen.count - first) : tile_rows;
 #pragma unroll 1
     for (int row = static_cast<int>(threadIdx.x); row < rows; row += pass_threads) {
-      compute_row(task.states + point * state_width, task.columns + chosen.row(first + row),
-                  task.column_stride, &values[0][row]);
+      compute_row(state, task.columns + chosen.row(first + row), task.column_stride,
+                  &values[0][row]);
     }
     __syncthreads();
 #pragma unroll 1
