@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(prodstream VERSION 0.2.0 LANGUAGES C CXX
+project(prodstream VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Exact products of many doubles across MPI ranks")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -6,7 +6,7 @@ from ctypes import POINTER, Structure, c_char_p, c_double, c_int, c_int64, c_voi
 from pathlib import Path
 from typing import Any, TypeVar
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 
 class Error(RuntimeError):
