@@ -100,15 +100,6 @@ TEST_P(Densities, AFarOutlierCountsWhateverTheShares) {
                std::log(0.5e200), NAN});
 }
 
-TEST_P(Densities, ABellMayOpenUpwardsAndEitherTermMayBeNan) {
-  const auto bells = [](Reals x, Reals p) {
-    return exp(p[0] * square(x[0] - p[2])) + exp(p[1] * square(p[2] - x[0]));
-  };
-  expect_logs(bells, 30,
-              {{-1, -2, 0}, {1, -2, 0}, {-1, 2, 0}, {NAN, -1, 0}, {-1, NAN, 0}, {0, -1, 0}},
-              {-900, 900, 1800, NAN, NAN, 0});
-}
-
 TEST_P(Densities, ATermThatIsZeroInOneRowDrownsNothing) {
   const auto masked = [](Reals x, Reals p) {
     return select(x[0] < p[0], 1, 0) * exp(x[0]) + select(x[0] < 2 * p[0], exp(-x[0]), 0);

@@ -50,9 +50,6 @@ HWY_INLINE Real less_1024(Bits field) {
   return as_real(field | as_bits(real(0x1p52))) - real(0x1p52 + 1024);
 }
 
-// As a plain minus, which the compiler folds into a multiply-add.
-HWY_INLINE Real negate(Real x) { return Real{-x.raw}; }
-
 HWY_INLINE Real at_most_one(Real x) {
   return select(real(1) < magnitude(x), hn::CopySign(real(1), x), x);
 }
@@ -70,6 +67,7 @@ HWY_INLINE Real add(Real a, Real b) { return a + b; }
 HWY_INLINE Real subtract(Real a, Real b) { return a - b; }
 HWY_INLINE Real multiply(Real a, Real b) { return a * b; }
 HWY_INLINE Real divide(Real a, Real b) { return hn::Div(a, b); }
+HWY_INLINE Real negate(Real x) { return hn::Xor(x, real(-0.0)); }
 HWY_INLINE Real root(Real x) { return hn::Sqrt(x); }
 HWY_INLINE Real with_sign(Real a, Real b) { return hn::CopySign(a, b); }
 HWY_INLINE Real less(Real a, Real b) { return truth(a < b); }

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <utility>
-
 #include "models/formula/gpu/statements.hpp"
 #include "models/formula/graph/recording.hpp"
 
@@ -105,36 +103,19 @@ Plan with_untaken_sides_rare(Plan plan, const Rows& rows) {
   return plan;
 }
 
-/// A product's fold refuses a mantissa that is NaN, and an exponent that is NaN or larger than
-/// 2^51. So the last nodes before it need no checks of their own.
-std::set<NodeId> checked_by_the_folds(const Plan& plan) {
-  const Graph& graph = plan.graph;
-  std::set<NodeId> nodes;
-  for (const Plan::Output& output : plan.outputs) {
-    if (output.base == Base::none) continue;
-    NodeId mantissa = plan.factor.outputs[output.mantissa];
-    const NodeId exponent = plan.factor.outputs[output.mantissa + 1];
-    const std::optional<Choice> choice = choice_of(graph, exponent);
-    if (!choice || choice->test != choice->inside || choice->limit < 0x1p52) continue;
-    nodes.insert(exponent);
-    if (const std::optional<Choice> own = choice_of(graph, mantissa);
-        own && own->test == choice->test && own->limit == choice->limit) {
-      nodes.insert(std::exchange(mantissa, own->inside));
-    }
-    const Node& larger = graph[choice->inside];
-    if (larger.operation == Operation::larger &&
-        graph[mantissa].operation == Operation::one_plus_decay &&
-        graph[mantissa].operands == larger.operands) {
-      nodes.insert({mantissa, choice->inside});
-    }
-  }
-  return nodes;
-}
-
 std::string tile_body(const Plan& plan) {
   const Program program = schedule(
       plan.graph, plan.factor.outputs, [&](NodeId id) { return plan.role_in_factor(id); },
       RareSides::left_out);
+  // The fold itself refuses an exponent that is NaN or larger than 2^51.
+  std::set<NodeId> checked_later;
+  for (const Plan::Output& output : plan.outputs) {
+    if (output.base == Base::none) continue;
+    const NodeId exponent = plan.factor.outputs[output.mantissa + 1];
+    const std::optional<Choice> choice = choice_of(plan.graph, exponent);
+    if (choice && choice->test == choice->inside && choice->limit > 0x1p52)
+      checked_later.insert(choice->test);
+  }
   const auto input = [&](const Step& step) {
     const Node& node = plan.graph[step.node];
     if (node.operation == Operation::predictor) return std::string("predictors[i]");
@@ -146,8 +127,7 @@ std::string tile_body(const Plan& plan) {
                        step.side == 0 ? "load_with_neighbour" : "load_alone",
                        place_in(plan.planes, step.node));
   };
-  const Statements statements =
-      Statements::fast(plan.graph, program, input, checked_by_the_folds(plan));
+  const Statements statements = Statements::fast(plan.graph, program, input, checked_later);
   return fmt::format("{}PRODSTREAM_EACH {{ {}}}", statements.text(),
                      assignments(statements, program, "[i]"));
 }

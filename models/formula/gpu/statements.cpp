@@ -82,7 +82,7 @@ std::string Statements::expression(NodeId id) const {
       return fmt::format("{} ? {} : {}", is_inside(choice->test, choice->limit),
                          value(choice->inside), value(choice->outside));
     }
-    if (checked_later_.contains(id)) return value(choice->inside);
+    if (checked_later_.contains(choice->test)) return value(choice->inside);
     return fmt::format("fast::usually({}, {}, {}, out_of_range)", value(choice->test),
                        literal(std::min(choice->limit, 0x1p1000)), value(choice->inside));
   }
@@ -94,10 +94,6 @@ std::string Statements::expression(NodeId id) const {
   for (const NodeId operand : node.operands)
     operands += (operands.empty() ? "" : ", ") + value(operand);
   const std::string_view function = traits_of(node.operation).name;
-  if (checked_later_.contains(id) &&
-      (node.operation == Operation::larger || node.operation == Operation::one_plus_decay)) {
-    return fmt::format("fast::unchecked_{}({})", function, operands);
-  }
   if (fast_ && has_fast_way(graph_, node))
     return fmt::format("fast::{}({}, out_of_range)", function, operands);
   return fmt::format("math::{}({})", function, operands);

@@ -18,8 +18,8 @@ class Statements {
   /// On one value, of any size.
   static Statements full_range(const Graph& graph, const Program& program, const Input& input);
   /// On a tile of ordinary values. The statements set `out_of_range` if a value is not ordinary,
-  /// and their results then do not count. The program has no rare sides. The nodes in
-  /// `checked_later` leave their checks to the caller.
+  /// and their results then do not count. The program has no rare sides. The tests of `usually` in
+  /// `checked_later` are left to the caller.
   static Statements fast(const Graph& graph, const Program& program, const Input& input,
                          const std::set<NodeId>& checked_later);
 

@@ -55,11 +55,10 @@ Real add_term(double sign, Real value, Real addend, int depth) {
     return scale.constant == 1 ? plus(inner, addend) : addend - inner;
   }
   const bool square = term.factors.size() == 1 && id_of(term.factors[0]) == id_of(last);
-  if (square && !(is_constant(scale) && scale.constant > 0) &&
-      node_of(last).operation == Operation::subtract && is_once_a_state(addend)) {
+  if (square && node_of(last).operation == Operation::subtract && is_once_a_state(addend)) {
     const std::vector<Real> sides = operands_of(last);
-    if (is_once_a_state(sides[1])) return parabola(sides[0], sides[1], sqrt(-scale), addend);
-    if (is_once_a_state(sides[0])) return parabola(sides[1], sides[0], sqrt(-scale), addend);
+    if (is_once_a_state(sides[1])) return parabola(sides[0], sides[1], scale, addend);
+    if (is_once_a_state(sides[0])) return parabola(sides[1], sides[0], scale, addend);
   }
   Real others = scale;
   for (const Real factor : term.factors) others *= factor;

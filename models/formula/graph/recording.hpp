@@ -78,9 +78,9 @@ Real polynomial(Real x, std::initializer_list<double> coefficients);
 inline Real frozen(Real x) { return is_constant(x) ? x : record(Operation::frozen, {x}); }
 /// The sign of NaN differs from device to device, so `sign` may be NaN only where `size` is.
 inline Real copysign(Real size, Real sign) { return record(Operation::copysign, {size, sign}); }
-/// peak - ((x - centre) * steepness)^2.
-inline Real parabola(Real x, Real centre, Real steepness, Real peak) {
-  return record(Operation::parabola, {x, centre, steepness, peak});
+/// offset + scale * (x - centre)^2.
+inline Real parabola(Real x, Real centre, Real scale, Real offset) {
+  return record(Operation::parabola, {x, centre, scale, offset});
 }
 /// max(a, b), with either of two zeros.
 inline Real larger(Real a, Real b) { return record(Operation::larger, {a, b}); }

@@ -5,7 +5,6 @@
 // Include this inside a namespace that has what arithmetic.inl asks for, the tables, and:
 //   PRODSTREAM_SERIES           declares a long array of coefficients
 //   PRODSTREAM_UNROLLED         unrolls the next loop
-//   negate(x)                   -x
 //   look_up(table, index)       the entry that the low four bits name
 //   root_power(power, shifted)  2^power if that is normal, where `shifted` is power + root_offset
 //   held_size(x, limit)         abs(x) if it is below the limit, and else from there to limit + 1
@@ -39,9 +38,8 @@ PRODSTREAM_LANEWISE Real corrected_quotient(Real a, Real minus_b, Real inverse, 
   return fused(fused(minus_b, estimate, a), inverse, estimate);
 }
 
-PRODSTREAM_LANEWISE Real parabola(Real x, Real centre, Real steepness, Real peak) {
-  const Real distance = (x - centre) * steepness;
-  return fused(negate(distance), distance, peak);
+PRODSTREAM_LANEWISE Real parabola(Real x, Real centre, Real scale, Real offset) {
+  return fused((x - centre) * scale, x - centre, offset);
 }
 
 /// An exponential as 2^power * (1 + excess), where `shifted` is power + root_offset.
@@ -107,18 +105,13 @@ PRODSTREAM_LANEWISE Real decay(Real a, Real b) {
   return ordinary_exp(real(0) - select(gap < real(700), gap, real(700)));
 }
 
-/// Beside the 1, the low part of ln 2 does not show.
-PRODSTREAM_LANEWISE Real one_plus_decay_of(Real gap) {
+/// Beside the 1, the low part of ln 2 does not show, and nor does anything past a gap of 64.
+PRODSTREAM_LANEWISE Real one_plus_decay(Real a, Real b) {
+  const Real gap = held_size(a - b, 64);
   const Real shifted = fused(gap, real(-log2_e), real(root_offset));
   const Real power = shifted - real(root_offset);
   const Real rest = fused_sub(power, real(-ln2_hi), gap);
   return fused(root_power(power, shifted), fused(rest, growth_rate(rest), real(1)), real(1));
-}
-
-/// Nor does anything past this gap.
-constexpr double widest_gap = 64;
-PRODSTREAM_LANEWISE Real one_plus_decay(Real a, Real b) {
-  return one_plus_decay_of(held_size(a - b, widest_gap));
 }
 
 PRODSTREAM_SERIES log_terms[] = {

@@ -23,24 +23,8 @@ __forceinline__ double divide(double a, double b, bool& out_of_range) {
                  out_of_range);
 }
 
-/// It may pass over a NaN.
-__forceinline__ double unchecked_larger(double a, double b) {
-  return __double2hiint(a - b) < 0 ? b : a;
-}
 __forceinline__ double larger(double a, double b, bool& out_of_range) {
-  return usually(a - b, 0x1p1000, unchecked_larger(a, b), out_of_range);
-}
-
-/// It gives NaN where larger() would be out of range, and so can stand in for that check.
-__forceinline__ double unchecked_one_plus_decay(double a, double b) {
-  float size = rough_size(a - b);
-  const float limit = rough_size(math::widest_gap);
-#if __CUDA_ARCH__ >= 800
-  asm("min.NaN.f32 %0, %1, %2;" : "=f"(size) : "f"(size), "f"(limit));
-#else
-  size = size > limit ? limit : size <= limit ? size : __int_as_float(0x7fffffff);
-#endif
-  return math::one_plus_decay_of(__hiloint2double(__float_as_int(size), __double2loint(a - b)));
+  return usually(a - b, 0x1p1000, __double2hiint(a - b) < 0 ? b : a, out_of_range);
 }
 
 __forceinline__ double exp(double x, bool& out_of_range) {

@@ -47,8 +47,6 @@ __forceinline__ double held_size(double x, double limit) {
                           __double2loint(x));
 }
 
-__forceinline__ double negate(double x) { return -x; }
-
 __forceinline__ double less_1024(Bits field) { return static_cast<int>(field) - 1024; }
 
 __forceinline__ double at_most_one(double x) {
@@ -69,6 +67,7 @@ __forceinline__ double add(double a, double b) { return a + b; }
 __forceinline__ double subtract(double a, double b) { return a - b; }
 __forceinline__ double multiply(double a, double b) { return a * b; }
 __forceinline__ double divide(double a, double b) { return a / b; }
+__forceinline__ double negate(double x) { return -x; }
 __forceinline__ double abs(double x) { return ::fabs(x); }
 __forceinline__ double min(double a, double b) { return minimum(a, b); }
 __forceinline__ double max(double a, double b) { return maximum(a, b); }
