@@ -58,3 +58,15 @@ def test_terms_of_every_size_and_impossible_points():
     options = {"start": {"a": 1}, "op": "log_product"}
     both = (Likelihood(lambda x, a: -np.sqrt(a) * x, x, device=d, **options) for d in DEVICES)
     np.testing.assert_array_equal(*(like(points) for like in both))
+
+
+def test_powers_of_zero_and_negative_rows_leave_the_fast_path():
+    x = np.random.default_rng(1).choice([2.0, 0.5, 0, -0.25], 3001, p=[0.9, 0.09, 0.005, 0.005])
+
+    def density(x, a, b, c):
+        return np.exp(-a * x) * (b * x) ** c + np.exp(-x / b)
+
+    both = (Likelihood(density, x, start={"a": 1, "b": 2, "c": 4}, device=d) for d in DEVICES)
+    gpu, cpu = (like.value_and_gradient([[1, 2, 4], [1, 1, 3]]) for like in both)
+    assert np.isfinite(cpu[1][:, :2]).all()
+    np.testing.assert_array_equal(np.column_stack(gpu), np.column_stack(cpu))

@@ -45,17 +45,18 @@ std::string declare_polynomials(const Graph& graph) {
   return text;
 }
 
-Statements Statements::full_range(const Graph& graph, const Program& program, const Input& input) {
+Statements Statements::full_range(const Graph& graph, const Program& program, const Input& input,
+                                  const Output& output) {
   Statements statements(graph, program, false);
-  statements.write(input);
+  statements.write(input, output);
   return statements;
 }
 
 Statements Statements::fast(const Graph& graph, const Program& program, const Input& input,
-                            const std::set<NodeId>& checked_later) {
+                            const std::set<NodeId>& checked_later, const Output& output) {
   Statements statements(graph, program, true);
   statements.checked_later_ = checked_later;
-  statements.write(input);
+  statements.write(input, output);
   return statements;
 }
 
@@ -69,6 +70,12 @@ std::string Statements::value(NodeId id) const {
 }
 
 std::string Statements::is_inside(NodeId test, double limit) const {
+  // The compiler drops the side that the usual value rules out.
+  if (const Node& node = graph_[test]; fast_ && !inputs_.contains(test) &&
+                                       node.operation == Operation::usually &&
+                                       graph_[node.operands[1]].operation == Operation::constant) {
+    return std::fabs(graph_[node.operands[1]].number) < limit ? "true" : "false";
+  }
   // Only a select has this limit, and its test is 1 or 0.
   if (limit == 0.5 && inputs_.contains(test)) return fmt::format("!math::holds({})", value(test));
   if (limit == 0.5) return fmt::format("({} == 0)", value(test));
@@ -148,24 +155,31 @@ bool Statements::add_to_open_side(const Step& step) {
   return true;
 }
 
-void Statements::write(const Input& input) {
-  const std::string_view extent = fast_ ? "[layout.tile]" : "";
+void Statements::add_node(const Step& step, const Input& input) {
+  const int number = static_cast<int>(numbers_.size());
+  numbers_[step.node] = number;
+  text_ += fmt::format("double v{}{} = {{}};\n", number, extent());
+  if (add_to_open_side(step)) return;
+  add(step.side, fmt::format("{} = {}; ", value(step.node),
+                             inputs_.contains(step.node) ? input(step) : expression(step.node)));
+}
+
+void Statements::write(const Input& input, const Output& output) {
   inputs_.insert(program_.varying.begin(), program_.varying.end());
   inputs_.insert(program_.uniform.begin(), program_.uniform.end());
+  std::multimap<NodeId, std::size_t> output_numbers;
+  for (std::size_t number = 0; output && number < program_.outputs.size(); ++number)
+    output_numbers.emplace(program_.outputs[number], number);
   for (const Step& step : program_.steps) {
     if (step.node == Step::opens_branch) {
       text_ += fmt::format("bool s{0}{2} = {{}}, s{1}{2} = {{}};\n", Branch::inside(step.branch),
-                           Branch::outside(step.branch), extent);
+                           Branch::outside(step.branch), extent());
       add(step.side, branch_opening(step));
     } else if (graph_[step.node].operation != Operation::constant) {
-      const int number = static_cast<int>(numbers_.size());
-      numbers_[step.node] = number;
-      text_ += fmt::format("double v{}{} = {{}};\n", number, extent);
-      if (add_to_open_side(step)) continue;
-      add(step.side,
-          fmt::format("{} = {}; ", value(step.node),
-                      inputs_.contains(step.node) ? input(step) : expression(step.node)));
+      add_node(step, input);
     }
+    for (auto [next, end] = output_numbers.equal_range(step.node); next != end; ++next)
+      add(0, fmt::format("{} = {}; ", output(next->second), value(step.node)));
   }
   close_loop();
   text_ += body_;

@@ -14,14 +14,17 @@ class Statements {
  public:
   /// The expression for an input. In a tile, `i` counts its values.
   using Input = std::function<std::string(const Step& step)>;
+  /// Where an output goes, as soon as it is known. That frees its register.
+  using Output = std::function<std::string(std::size_t number)>;
 
   /// On one value, of any size.
-  static Statements full_range(const Graph& graph, const Program& program, const Input& input);
+  static Statements full_range(const Graph& graph, const Program& program, const Input& input,
+                               const Output& output = {});
   /// On a tile of ordinary values. The statements set `out_of_range` if a value is not ordinary,
   /// and their results then do not count. The program has no rare sides. The tests of `usually` in
   /// `checked_later` are left to the caller.
   static Statements fast(const Graph& graph, const Program& program, const Input& input,
-                         const std::set<NodeId>& checked_later);
+                         const std::set<NodeId>& checked_later, const Output& output = {});
 
   [[nodiscard]] const std::string& text() const { return text_; }
   /// The expression for a node's value, after the statements.
@@ -31,13 +34,15 @@ class Statements {
   Statements(const Graph& graph, const Program& program, bool fast)
       : graph_(graph), program_(program), fast_(fast) {}
 
-  void write(const Input& input);
+  void write(const Input& input, const Output& output);
+  [[nodiscard]] std::string_view extent() const { return fast_ ? "[layout.tile]" : ""; }
   [[nodiscard]] std::string name(char kind, int number) const;
   [[nodiscard]] std::string branch_opening(const Step& step) const;
   [[nodiscard]] std::string expression(NodeId id) const;
   [[nodiscard]] std::string is_inside(NodeId test, double limit) const;
   [[nodiscard]] int outermost(int side) const;
   void add(int side, const std::string& statement);
+  void add_node(const Step& step, const Input& input);
   bool add_to_open_side(const Step& step);
   void close_loop();
 

@@ -18,6 +18,9 @@ constexpr double largest_exponent = 690;
 
 bool is(Operation operation, Real value) { return node_of(value).operation == operation; }
 
+/// The same condition. A GPU's fast path leaves out what only the other rows need.
+Condition usually_true(Condition condition) { return {usually((!condition).truth, 1, 1, 0)}; }
+
 /// 1 - share, where that can be had without cancelling.
 std::optional<Real> complement(Real share) {
   const std::vector<Real> all = operands_of(share);
@@ -143,7 +146,7 @@ class LogForm {
     if (operation == Is::exp) return {1, all[0]};
     if (operation == Is::pow) {
       // A power of its own is computed only for the rows that need it.
-      const Condition positive = all[0] > 0;
+      const Condition positive = usually_true(all[0] > 0);
       return {select(positive, 1, pow(select(positive, 1, all[0]), all[1])),
               select(positive, all[1] * log(all[0]), 0)};
     }

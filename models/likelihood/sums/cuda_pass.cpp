@@ -22,8 +22,13 @@ struct DeviceColumns {
 /// Make it within a DeviceScope. Each later call has its own.
 class CudaPass final : public GpuPass {
  public:
-  CudaPass(const std::string& machine_code, int tile_rows, int index, const DeviceColumns& columns)
-      : index_(index), tile_rows_(tile_rows), columns_(columns), module_(machine_code) {}
+  CudaPass(const std::string& machine_code, const GpuCode& code, int index,
+           const DeviceColumns& columns)
+      : index_(index),
+        block_rows_(code.block_rows),
+        state_width_(code.state_width),
+        columns_(columns),
+        module_(machine_code) {}
 
   ~CudaPass() override { closing_.enter(index_); }
 
@@ -32,7 +37,7 @@ class CudaPass final : public GpuPass {
     const std::int64_t points = std::ssize(order.rows);
     // Several points get several waves of blocks, so that the last one is short.
     const std::int64_t chunks =
-        std::max<std::int64_t>(1, std::min(divide_up(order.most_rows(), tile_rows_),
+        std::max<std::int64_t>(1, std::min(divide_up(order.most_rows(), block_rows_),
                                            divide_up(wave_blocks_ * (points > 1 ? 4 : 1), points)));
     BinnedSum* const totals = totals_.reserve(order.sums.size());
     GpuTask task{columns_.first, columns_.stride, static_cast<int>(chunks),
@@ -50,29 +55,36 @@ class CudaPass final : public GpuPass {
 
  private:
   void give_points(const Order& order, GpuTask& task) {
-    if (order.rows.size() == 1 && order.states.size() <= GpuTask::most_own_values) {
-      std::ranges::copy(order.states, task.own_state);
+    const std::size_t points = order.rows.size();
+    if (points == 1 && state_width_ <= GpuTask::most_own_values) {
+      std::ranges::copy(order.states.first(state_width_), task.own_state);
       task.own_rows = order.rows.front();
       return;
     }
     // In one copy, since each takes microseconds.
-    staging_.assign(order.states.begin(), order.states.end());
-    staging_.resize(order.states.size() + order.rows.size_bytes() / sizeof(double));
-    std::memcpy(&staging_[order.states.size()], order.rows.data(), order.rows.size_bytes());
-    task.states = inputs_.upload<double>(staging_, stream_.get());
-    task.rows = reinterpret_cast<const RowChoice*>(task.states + order.states.size());
+    const std::size_t values = points * state_width_;
+    const std::size_t size = values + order.rows.size_bytes() / sizeof(double);
+    double* const staged = staging_.reserve(size);
+    for (std::size_t point = 0; point < points; ++point) {
+      std::ranges::copy(order.states.subspan(order.states.size() / points * point, state_width_),
+                        staged + point * state_width_);
+    }
+    std::memcpy(staged + values, order.rows.data(), order.rows.size_bytes());
+    task.states = inputs_.upload<double>({staged, size}, stream_.get());
+    task.rows = reinterpret_cast<const RowChoice*>(task.states + values);
   }
 
   ClosingScope closing_;
   int index_;
-  int tile_rows_;
+  int block_rows_;
+  std::size_t state_width_;
   const DeviceColumns& columns_;
   Module module_;
   CUfunction sum_chunks_ = module_.kernel("sum_chunks");
   CUfunction merge_chunks_ = module_.kernel("merge_chunks");
   std::int64_t wave_blocks_ = Module::wave_blocks(sum_chunks_, pass_threads, index_);
   gpu::CudaStream stream_ = gpu::make_stream();
-  std::vector<double> staging_;
+  gpu::Pinned<double> staging_;
   gpu::DeviceBuffer inputs_;
   gpu::DeviceBuffer chunk_sums_;
   gpu::Pinned<BinnedSum> totals_;
@@ -104,7 +116,7 @@ class CudaGpu final : public Gpu {
     std::future<std::string> machine_code =
         formula::start_compiling(code.source, index_, code.compiler_folders, stop);
     const DeviceScope scope(index_);
-    return std::make_unique<CudaPass>(machine_code.get(), code.tile_rows, index_, columns_);
+    return std::make_unique<CudaPass>(machine_code.get(), code, index_, columns_);
   }
 
  private:

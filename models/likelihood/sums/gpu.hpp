@@ -13,7 +13,8 @@ namespace prodstream::detail::likelihood {
 
 struct GpuCode {
   std::string source;
-  int tile_rows;  ///< A block of threads takes so many at a time.
+  int block_rows;   ///< A block of threads takes so many at a time.
+  int state_width;  ///< It reads so many of each state's values, from the first on.
   /// Where NVRTC may lie, if the loader does not find it.
   std::vector<std::string> compiler_folders = {};
 };

@@ -1,8 +1,12 @@
 #pragma once
 
-// A pass's kernels. gpu_code.cpp includes this after the pass's own constants and compute_row().
+// A pass's kernels. gpu_code.cpp includes this after the pass's own constants and functions:
+//   compute_row    writes one row's values
+//   compute_tile   does the same for a thread's rows, unless it sets `out_of_range`
+//   factors        for each sum, the two values whose product it adds; the last value is 1
+//   sharers        the threads that share one sum
 //
-// A block goes through a tile of rows in two steps. First each thread computes a row's values, into
+// A block goes through its rows in two steps. First each thread computes some rows' values, into
 // shared memory. Then each adds up terms of one sum. So a thread holds few sums, however many the
 // pass has.
 
@@ -14,7 +18,25 @@ using likelihood::pass_threads;
 constexpr int sums_at_once = pass_threads / sharers;
 constexpr int thread_sums = (sum_count + sums_at_once - 1) / sums_at_once;
 
-/// Adds this thread's share of a tile's terms.
+/// A thread whose tile reaches past the last row computes its first row again.
+__forceinline__ void compute_values(const GpuTask& task, const double* state,
+                                    const likelihood::RowChoice& chosen, std::int64_t first,
+                                    int rows, double* values) {
+  if (threadIdx.x >= rows) return;
+  const double* places[layout.tile];
+  double* outs[layout.tile];
+  PRODSTREAM_EACH {
+    const unsigned own = threadIdx.x + i * pass_threads;
+    places[i] = task.columns + chosen.row(first + (own < rows ? own : threadIdx.x));
+    outs[i] = values + own;
+  }
+  bool out_of_range = false;
+  compute_tile(state, places, task.column_stride, outs, out_of_range);
+  if (!out_of_range) return;
+  PRODSTREAM_EACH compute_row(state, places[i], task.column_stride, outs[i]);
+}
+
+/// Adds this thread's share of the rows' terms.
 __forceinline__ void add_terms(BinnedSum& sum, const double* left, const double* right, int rows) {
   const int first = static_cast<int>(threadIdx.x % sharers);
   BinnedSum::Verdict verdict = BinnedSum::Verdict::repeat;
@@ -24,7 +46,8 @@ __forceinline__ void add_terms(BinnedSum& sum, const double* left, const double*
     BinnedSum::Run run{.terms = (rows - first + sharers - 1) / sharers};
 #pragma unroll 8
     for (int done = 0; done < run.terms; ++done) {
-      const double term = left[first + done * sharers] * right[first + done * sharers];
+      const int row = first + done * sharers;
+      const double term = has_products ? left[row] * right[row] : left[row];
       run.largest = ::max(run.largest, BinnedSum::size_of(term));
       scalar::count_units(term, upper_anchor, lower_anchor, run.uppers, run.lowers);
     }
@@ -50,14 +73,14 @@ __forceinline__ BinnedSum merged_over(int threads, BinnedSum sum) {
   return sum;
 }
 
-extern "C" __global__ void __launch_bounds__(pass_threads, 4)
+extern "C" __global__ void __launch_bounds__(pass_threads, blocks_at_once)
     sum_chunks(const __grid_constant__ GpuTask task) {
   __shared__ double values[value_count + 1][value_stride];
-  for (unsigned row = threadIdx.x; row < tile_rows; row += pass_threads)
+  for (unsigned row = threadIdx.x; row < block_rows; row += pass_threads)
     values[value_count][row] = 1;
   const std::int64_t point = blockIdx.x / task.chunks;
-  __shared__ double state[uniform_count + 1];
-  for (unsigned index = threadIdx.x; index < uniform_count; index += pass_threads) {
+  __shared__ double state[state_width + 1];
+  for (unsigned index = threadIdx.x; index < state_width; index += pass_threads) {
     state[index] =
         task.states != nullptr ? task.states[point * state_width + index] : task.own_state[index];
   }
@@ -67,15 +90,11 @@ extern "C" __global__ void __launch_bounds__(pass_threads, 4)
   const auto number_of = [](int own) { return own * sums_at_once + threadIdx.x / sharers; };
 
   BinnedSum sums[thread_sums];
-  for (std::int64_t first = chunk * tile_rows; first < chosen.count;
-       first += std::int64_t{task.chunks} * tile_rows) {
+  for (std::int64_t first = chunk * block_rows; first < chosen.count;
+       first += std::int64_t{task.chunks} * block_rows) {
     const int rows =
-        chosen.count - first < tile_rows ? static_cast<int>(chosen.count - first) : tile_rows;
-#pragma unroll 1
-    for (int row = static_cast<int>(threadIdx.x); row < rows; row += pass_threads) {
-      compute_row(state, task.columns + chosen.row(first + row), task.column_stride,
-                  &values[0][row]);
-    }
+        chosen.count - first < block_rows ? static_cast<int>(chosen.count - first) : block_rows;
+    compute_values(task, state, chosen, first, rows, values[0]);
     __syncthreads();
 #pragma unroll 1
     for (int own = 0; own < thread_sums && number_of(own) < sum_count; ++own) {

@@ -2,21 +2,10 @@
 
 // What a formula's generated code may use.
 
-#include "models/formula/gpu/device/fast_math.cuh"
 #include "models/formula/gpu/device/folds.cuh"
-
-/// A loop of `i` over a tile, whose value i belongs to state i % thread_states.
-#define PRODSTREAM_EACH _Pragma("unroll") for (int i = 0; i < layout.tile; ++i)
+#include "models/formula/gpu/device/tile.cuh"
 
 namespace prodstream::detail::formula {
-
-template <int Count>
-__forceinline__ bool any_of(const bool (&conditions)[Count]) {
-  bool any = false;
-#pragma unroll
-  for (const bool condition : conditions) any |= condition;
-  return any;
-}
 
 /// A plane's value for a tile. `row` points at the thread's first row in that plane.
 template <Layout L>
