@@ -14,6 +14,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# With the headers too, the build folder serves as a prefix for a plain compiler line.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 # Installed programs keep finding the MPI and the libraries of a module system or another prefix.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON CACHE BOOL "Keep outside libraries' folders in the RPATH")
 
