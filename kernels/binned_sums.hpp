@@ -10,7 +10,7 @@ namespace prodstream::detail::kernels {
 struct Products {
   const double* left;
   const double* right;
-  const double* ahead = left;  ///< As many values are brought into the cache from here meanwhile.
+  const double* ahead;  ///< As many values are brought into the cache from here meanwhile.
 };
 
 /// Adds `count` terms, at most BinnedSum::Run::most_terms, to each sum. It needs the default

@@ -133,8 +133,8 @@ PRODSTREAM_API prodstream_status prodstream_python_objective_fit(const SharedObj
 /// errors.
 PRODSTREAM_API prodstream_status prodstream_python_objective_fit_each(
     const SharedObjective* shared, std::int64_t count, const double* starts, const bool* fixed,
-    const std::int64_t* numbers, std::uint64_t seed, const std::int64_t* lengths,
-    int (*may_go_on)(), double* out) {
+    const double* anchor, const std::int64_t* numbers, std::uint64_t seed,
+    const std::int64_t* lengths, int (*may_go_on)(), double* out) {
   return c::guarded([&] {
     const Objective& objective = **shared;
     const std::size_t size = objective.parameters().size();
@@ -145,6 +145,7 @@ PRODSTREAM_API prodstream_status prodstream_python_objective_fit_each(
       for (std::size_t term = 0; lengths != nullptr && term < sample.size(); ++term)
         sample[term] = {sample[term].first + sample[term].count, *lengths++};
       refits.push_back({{starts, starts + size}, sample});
+      if (anchor != nullptr) refits.back().anchor.assign(anchor, anchor + size);
     }
     std::vector<std::optional<Maximum>> maxima =
         fit_each(objective, free_parameters(objective, fixed), refits, poll_of(may_go_on));

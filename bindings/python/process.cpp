@@ -61,6 +61,8 @@ void end_at_exit(int status, void* remembered) {
 
 extern "C" {
 
+PRODSTREAM_API int prodstream_python_launched_ranks() { return mpi::launch_of_this_rank().ranks; }
+
 PRODSTREAM_API void prodstream_python_watch_world_questions() { watch_world_questions(); }
 PRODSTREAM_API void prodstream_python_forget_world_questions() { forget_world_questions(); }
 

@@ -17,6 +17,14 @@ namespace {
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 
+/// From the first of these variables that is set.
+int number_in(std::initializer_list<const char*> variables, long least) {
+  const auto* const found = std::ranges::find_if(variables, is_set);
+  const char* const text = found != variables.end() ? std::getenv(*found) : nullptr;
+  return static_cast<int>(
+      std::clamp(text != nullptr ? std::strtol(text, nullptr, 10) : 0, least, 1L << 30));
+}
+
 std::string parent_name() {
   std::string name;
   std::ifstream(fmt::format("/proc/{}/comm", getppid())) >> name;
@@ -35,6 +43,7 @@ bool all_leave() {
   MPI_Request request = MPI_REQUEST_NULL;
   check(MPI_Comm_idup(MPI_COMM_WORLD, copy.out(), &request));
   if (!ends(request)) return false;
+  // Not MPI_Ibarrier, which could match a collective of the handshake on this copy.
   const int rank = rank_in(copy.get());
   const int size = size_of(copy.get());
   for (int step = 1; step < size; step *= 2) {
@@ -57,6 +66,17 @@ bool has_company() {
   const bool by_mpirun =
       is_set("OMPI_COMM_WORLD_SIZE") || is_set("PRTE_LAUNCHED") || is_set("MPI_LOCALNRANKS");
   return by_mpirun || !is_set("SLURM_STEP_ID") || parent_name() == "slurmstepd";
+}
+
+Launch launch_of_this_rank() {
+  if (!has_company()) return {};
+  return {number_in({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1),
+          number_in({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE",
+                     "SLURM_STEP_TASKS_PER_NODE"},
+                    1),
+          number_in({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
+                     "SLURM_LOCALID"},
+                    0)};
 }
 
 void record_status(int status) {

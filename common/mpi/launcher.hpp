@@ -1,6 +1,7 @@
 #pragma once
 
-// Ending a job early, under mpirun, under srun, or in a shell that srun has started.
+// How this process was launched, and ending its job early: under mpirun, under srun, or in a shell
+// that srun has started.
 
 #include <functional>
 
@@ -10,13 +11,21 @@ namespace prodstream::detail::mpi {
 /// Slurm step inherits a rank's variables, but is no part of a launch line. Nor is a forked child.
 bool has_company();
 
+struct Launch {
+  int ranks = 1;
+  int ranks_on_node = 1;
+  int rank_on_node = 0;
+};
+
+/// What the launcher's variables say, for code that starts no MPI.
+Launch launch_of_this_rank();
+
 /// Writes the job's exit status to the file that PRODSTREAM_STATUS_FILE names, unless that exists.
 /// srun reports 137 for any job that is ended early, so a batch script has to go by the file.
 void record_status(int status);
 
-/// The time between the decision to abort and the abort. The launcher passes the log on in it,
-/// which Open MPI 5 would otherwise drop, and the program's own handlers and messages have their
-/// say.
+/// The delay before an abort. It lets the launcher forward the log, which Open MPI 5 would drop,
+/// and lets the program's handlers run.
 constexpr double abort_grace_seconds = 0.5;
 
 /// Records the status, and ends every rank after the grace. It calls `meanwhile` until then.

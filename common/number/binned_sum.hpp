@@ -103,7 +103,7 @@ class BinnedSum {
   Count lower_ = 0;
   double not_finite_ = 0;
   int bin_ = 0;
-  int padding_ = 0;  ///< A sum travels as whole words.
+  [[maybe_unused]] int padding_ = 0;  ///< A sum travels as whole words.
 };
 
 }  // namespace prodstream::detail

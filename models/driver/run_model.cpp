@@ -101,7 +101,7 @@ std::optional<protocol::Closed> run_command(const ScannedModel& model,
     protocol::Open stream = describe_stream(description, *command, data, space, worker_count(link));
     const auto computer = model.make_computer({link, *command, data, space, stream});
     concerns_others = true;
-    const protocol::Closed closed = PieceWorker(link, *computer, space, stream).run();
+    protocol::Closed closed = PieceWorker(link, *computer, space, stream).run();
     call.closed(closed);
     return closed;
   } catch (const std::exception& error) {

@@ -9,6 +9,7 @@ target_link_libraries(prodstream_passes PUBLIC prodstream_formula)
 target_sources(
   prodstream
   PRIVATE fit/climb.cpp
+          fit/falls.cpp
           fit/fit.cpp
           fit/interval.cpp
           fit/kinks.cpp

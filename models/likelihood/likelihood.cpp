@@ -141,7 +141,8 @@ Likelihood::Fits Likelihood::profile(const std::vector<NamedValues>& points,
     if (!std::ranges::equal(point, points.front(), {}, name_of, name_of))
       fail("a profile's points must all name the same parameters");
     fixed.insert(point.begin(), point.end());
-    refits.push_back({start_with(*objective_, {best, point}), objective_->sample()});
+    refits.push_back({start_with(*objective_, {best, point}), objective_->sample(),
+                      start_with(*objective_, {best})});
   }
   return fit_each(fixed, refits);
 }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "common/fail.hpp"
 #include "common/number/float_environment.hpp"
@@ -53,8 +54,8 @@ Objective::Objective(const Objective& a, const Objective& b)
       has_kinks_(a.has_kinks_ || b.has_kinks_),
       has_weights_(a.has_weights_ || b.has_weights_) {
   const FloatEnvironment environment;
-  if (a.is_spread() != b.is_spread())
-    fail("of two likelihoods that are added, both or neither have a job");
+  if (a.term(0).job() != b.term(0).job())
+    fail("two likelihoods that are added have the same job, or none");
   sample_.insert(sample_.end(), b.sample_.begin(), b.sample_.end());
   for (const Parameter& other : b.parameters_) {
     const auto own = std::ranges::find(parameters_, other.name, &Parameter::name);
@@ -64,6 +65,8 @@ Objective::Objective(const Objective& a, const Objective& b)
       own->bounds = {std::max(own->bounds.low, other.bounds.low),
                      std::min(own->bounds.high, other.bounds.high)};
       if (!allows(own->bounds, own->start)) own->start = other.start;
+      if (!allows(own->bounds, own->start))
+        own->start = std::midpoint(own->bounds.low, own->bounds.high);
     }
   }
   require_valid_parameters();
@@ -89,6 +92,7 @@ std::size_t Objective::index_of(std::string_view name) const {
   const auto found = std::ranges::find(parameters_, name, &Parameter::name);
   if (found != parameters_.end()) return found - parameters_.begin();
   std::vector<std::string> names;
+  names.reserve(parameters_.size());
   for (const Parameter& parameter : parameters_) names.push_back(parameter.name);
   fail("there is no parameter '{}', only {}", name, fmt::join(names, ", "));
 }

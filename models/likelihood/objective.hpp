@@ -37,7 +37,8 @@ class Objective {
  public:
   /// Throws an Error if the start is impossible.
   Objective(Density density, Data data, Placement placement, std::vector<Parameter> parameters);
-  /// A shared parameter starts where `a` has it, and keeps within the bounds of both.
+  /// A shared parameter keeps within the bounds of both. It starts at the first of their starts
+  /// that lies there, or else in the middle.
   Objective(const Objective& a, const Objective& b);
 
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }

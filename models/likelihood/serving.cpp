@@ -43,7 +43,7 @@ std::unique_ptr<Serving> Serving::start(Rounds& rounds,
                                         std::shared_ptr<const Objective> objective) {
   Link& link = rounds.link();
   link.ending().require_active("serve");
-  if (!objective->is_spread())
+  if (objective->term(0).job() != &rounds)
     link.ending().fail_call("serve takes a likelihood that was made with this job");
   if (worker_index(link) == 0) return std::make_unique<Serving>(rounds, std::move(objective));
   try {

@@ -24,7 +24,7 @@ std::uint64_t digest_of(std::span<const double> numbers, std::uint64_t seed) {
 Shares::Shares(Rounds& rounds, const Density& density, const Columns& own)
     : rounds_(rounds), own_rows_(own.empty() ? 0 : std::ssize(own.front())) {
   const std::string formula = density.formula.print();
-  formula_digest_ = XXH3_64bits(formula.data(), formula.size());
+  digest_ = XXH3_64bits(formula.data(), formula.size());
   merge({}, {});
 
   Share share{own_rows_, 0};
@@ -38,6 +38,7 @@ Shares::Shares(Rounds& rounds, const Density& density, const Columns& own)
         "each worker gives its own share",
         all.size(), all.size());
   }
+  digest_ = XXH3_64bits_withSeed(all.data(), std::span(all).size_bytes(), digest_);
   for (int worker = 0; worker < std::ssize(all); ++worker) {
     if (worker == worker_index(link)) first_ = all_rows_;
     all_rows_ += all[worker].rows;
@@ -52,7 +53,7 @@ RowChoice Shares::own_part(const RowChoice& rows) const {
 }
 
 void Shares::merge(std::span<const double> points, std::span<BinnedSum> sums) const {
-  rounds_.merge(sums, digest_of(points, formula_digest_));
+  rounds_.merge(sums, digest_of(points, digest_));
 }
 
 }  // namespace prodstream::detail::likelihood

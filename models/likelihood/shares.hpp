@@ -15,16 +15,15 @@ class Shares {
   /// Collective. It fails the job if all workers hold the same rows.
   Shares(Rounds& rounds, const Density& density, const Columns& own);
 
-  [[nodiscard]] Rounds& rounds() const { return rounds_; }
   [[nodiscard]] std::int64_t all_rows() const { return all_rows_; }
   /// Those of these rows that this worker holds, by its own numbers.
   [[nodiscard]] RowChoice own_part(const RowChoice& rows) const;
-  /// Collective. It fails the job unless all workers have the same formula and points.
+  /// Collective. It fails the job unless all workers call this term, at the same points.
   void merge(std::span<const double> points, std::span<BinnedSum> sums) const;
 
  private:
   Rounds& rounds_;
-  std::uint64_t formula_digest_;
+  std::uint64_t digest_;  ///< Of the formula and of all shares.
   std::int64_t first_ = 0;
   std::int64_t own_rows_;
   std::int64_t all_rows_ = 0;

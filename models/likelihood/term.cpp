@@ -81,9 +81,34 @@ void Term::replace_data(Data data) {
 std::vector<Term::Total> Term::evaluate(Depth depth, std::span<const double> points,
                                         std::span<const RowChoice> rows) {
   if (rows.empty()) return {};
-  Devices::Runner& runner = devices().runner(depth);
-  const Pass& pass = runner.pass;
   if (announcer_) announcer_(depth, points, rows);
+  std::vector<Total> totals = run(devices().runner(depth), points, rows);
+
+  const std::size_t width = totals.size() / rows.size();
+  const std::size_t parameters = density_.formula.parameters;
+  std::vector<std::size_t> spoiled;
+  std::vector<double> their_points;
+  std::vector<RowChoice> their_rows;
+  for (std::size_t point = 0; point < rows.size(); ++point) {
+    const std::span own = std::span(totals).subspan(point * width, width);
+    const auto is_nan = [](const Total& total) { return std::isnan(total.value); };
+    if (!std::isfinite(own.front().value) || std::ranges::none_of(own, is_nan)) continue;
+    spoiled.push_back(point);
+    std::ranges::copy(points.subspan(point * parameters, parameters),
+                      std::back_inserter(their_points));
+    their_rows.push_back(rows[point]);
+  }
+  if (spoiled.empty()) return totals;
+  const std::vector<Total> again =
+      run(devices().runner(depth, Zeros::absorbing), their_points, their_rows);
+  for (std::size_t index = 0; index < spoiled.size(); ++index)
+    std::copy_n(&again[index * width], width, &totals[spoiled[index] * width]);
+  return totals;
+}
+
+std::vector<Term::Total> Term::run(Devices::Runner& runner, std::span<const double> points,
+                                   std::span<const RowChoice> rows) {
+  const Pass& pass = runner.pass;
   std::vector<Total> totals(rows.size() * pass.totals.size());
   const std::size_t width = density_.formula.parameters;
   const std::size_t batch = std::max<std::size_t>(batch_sums / pass.totals.size(), 1);

@@ -29,6 +29,7 @@ class Term {
   [[nodiscard]] const Density& density() const { return density_; }
   [[nodiscard]] RowChoice all_rows() const;
   [[nodiscard]] bool is_spread() const { return shares_.has_value(); }
+  [[nodiscard]] const Rounds* job() const { return data_.job; }
   Cores& cores() { return devices().cores(); }
 
   /// No other call may run meanwhile.
@@ -36,7 +37,8 @@ class Term {
   /// It is called before each evaluation, to tell the other workers.
   void announce_with(Announcer announcer) { announcer_ = std::move(announcer); }
 
-  /// Pass::totals for each point, on the rows that are chosen for it.
+  /// Pass::totals for each point, on the rows that are chosen for it. Where ln L is finite
+  /// but a derivative is NaN, the point is computed again with absorbing Zeros.
   std::vector<Total> evaluate(Depth depth, std::span<const double> points,
                               std::span<const RowChoice> rows);
   /// Says which row, or what else, makes ln L at this point other than finite.
@@ -45,6 +47,8 @@ class Term {
  private:
   /// A forked child has none of its parent's threads, and cannot use its GPU.
   Devices& devices();
+  std::vector<Total> run(Devices::Runner& runner, std::span<const double> points,
+                         std::span<const RowChoice> rows);
 
   Density density_;
   Data data_;

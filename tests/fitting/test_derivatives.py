@@ -138,6 +138,31 @@ def test_an_integral_with_limits_and_a_step_that_move():
     check(formula, [0.5, 2], [0.2, 1.1, 0.7], digits=28, tolerance=1e-8)
 
 
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda t, a, b: -((t / a) ** b),
+        lambda t, a, b: np.sqrt(a * t) * b,
+        lambda t, a, b: 1 / (1 + (a / t) ** b),
+        lambda t, a, b: np.exp(b * np.log(t / a)),
+        lambda t, a, b: np.hypot(a * t, b * t),
+    ],
+)
+def test_a_row_of_0_that_no_parameter_moves_has_no_slopes(formula):
+    def slopes(rows):
+        like = prodstream.Likelihood(formula, rows, start={"a": 5, "b": 0.8}, op="log_product")
+        return np.vstack([like.value_and_gradient([5, 0.8])[1], like.hessian([5, 0.8])])
+
+    assert slopes([0.0, 1, 3]) == pytest.approx(slopes([1.0, 3]), abs=1e-14)
+
+
+def test_an_infinite_slope_of_a_parameter_is_not_taken_for_0():
+    like = prodstream.Likelihood(
+        lambda x, a: np.square(np.sqrt(a) * x), [1.0, 2], start={"a": 1}, op="log_product"
+    )
+    assert like.value_and_gradient([0])[1] != 0
+
+
 def test_a_row_of_weight_0_may_be_impossible():
     def slopes(rows, **shares):
         like = prodstream.Likelihood(

@@ -224,3 +224,75 @@ def test_a_frame_is_read_as_pandas_users_write():
     weighted = frame[["u", "v"]].T * frame.w
     wanted = np.linalg.solve(weighted @ frame[["u", "v"]] + 3 * np.eye(2), weighted @ frame.y)
     assert sum([like, ridge]).fit().values["beta"] == pytest.approx(wanted)
+
+
+def test_rounding_makes_no_maximum():
+    """Counts that scatter less than Poisson's have their best k at infinity."""
+
+    def negative_binomial(y, mu, k):
+        ways = special.gammaln(y + k) - special.gammaln(k)
+        return ways + k * np.log(k / (k + mu)) + y * np.log(mu / (k + mu))
+
+    options = {"start": {"mu": 3, "k": 2}, "bounds": {"k": (0, None)}, "op": "log_product"}
+    for seed in range(60):
+        y = RNG(seed).poisson(4, 200)
+        fit = Likelihood(negative_binomial, y, **options).fit()
+        assert fit.converged == (y.var() > y.mean()), seed
+
+
+@pytest.mark.parametrize("seed", [1, 5])
+def test_a_profile_that_levels_off_has_an_open_interval(seed):
+    def student(x, nu):
+        norm = special.gammaln((nu + 1) / 2) - special.gammaln(nu / 2) - 0.5 * np.log(nu)
+        return norm - (nu + 1) / 2 * np.log1p(x * x / nu)
+
+    x = stats.t.rvs(10, size=100, random_state=seed)
+    like = Likelihood(student, x, start={"nu": 5}, op="log_product")
+    low, high = like.fit().interval("nu", 0.95)
+    assert high == np.inf
+    assert like.fit().log_likelihood - like(low) == pytest.approx(1.92073, abs=1e-5)
+
+
+def test_profiles_and_intervals_follow_a_support_that_moves():
+    def pareto(x, xi, scale):
+        return -np.log(scale) - (1 / xi + 1) * np.log1p(xi * x / scale)
+
+    x = stats.genpareto.rvs(-0.2, size=200, random_state=1)
+    like = Likelihood(pareto, x, start={"xi": 0.1, "scale": 1}, op="log_product")
+
+    def best_at(xi):
+        return like.fit(fixed={"xi": xi}, start={"scale": 9}).log_likelihood
+
+    assert like.profile({"xi": (-0.5, -0.3, 2)}).log_abs == pytest.approx(
+        [best_at(-0.5), best_at(-0.3)]
+    )
+    low, _ = like.fit().interval("xi", special.erf(4 / np.sqrt(2)))
+    assert like.fit().log_likelihood - best_at(low) == pytest.approx(8, abs=1e-4)
+
+
+def test_a_fit_stays_on_its_peak_when_the_yields_start_low():
+    def events(m, s, b, mass, width):
+        return s * normal(m, mass, width) / np.sqrt(2 * np.pi) + b / 60
+
+    start, bounds = {"s": 10, "b": 100, "mass": 88, "width": 3}, {"width": (0.3, None)}
+    for seed in range(20):
+        m = np.r_[RNG(seed).normal(91, 2, 1200), RNG(seed).uniform(60, 120, 10_000)]
+        like = Likelihood(events, m, start=start, bounds=bounds, prior=lambda s, b: np.exp(-s - b))
+        assert like.fit().values["mass"] == pytest.approx(91, abs=0.6)
+
+
+@pytest.mark.parametrize("scale", [1e-10, 1e10])
+def test_the_scale_of_the_weights_does_not_matter(scale):
+    x, weights = RNG(1).normal(5, 2, 300), RNG(2).random(300)
+    plain, scaled = (
+        Likelihood(normal, x, start={"mean": 4, "width": 1}, weights=weights * each).fit()
+        for each in (1, scale)
+    )
+    assert scaled.interval("width") == pytest.approx(plain.interval("width"))
+
+
+def test_a_sum_starts_within_the_bounds_of_both_terms():
+    x = RNG(1).normal(5, 1.3, 300)
+    a = Likelihood(normal, x, start={"mean": 4, "width": 1}, bounds={"width": (0, 1.5)})
+    b = Likelihood(normal, x, start={"mean": 4, "width": 3}, bounds={"width": (1.1, 5)})
+    assert (a + b).fit().values["width"] == pytest.approx(x.std())

@@ -66,6 +66,8 @@ def test_mistakes_are_raised_on_every_worker_and_a_new_job_can_follow(tmp_path):
             spread(job, np.where(np.arange(5000) == 4000, np.nan, masses))
         with raises("at another point"), prodstream.Job(MPI.COMM_WORLD) as job:
             spread(job)([0.5, 90 + job.workers().rank, 2, 0.05])
+        with raises("disagree"), prodstream.Job(MPI.COMM_WORLD) as job:
+            [spread(job), spread(job, masses + 1)][job.workers().rank % 2](START)
         with raises("typo"), prodstream.Job(MPI.COMM_WORLD) as job, job.serve(spread(job)) as like:
             if like is not None:
                 typo

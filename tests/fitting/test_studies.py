@@ -90,10 +90,41 @@ def test_a_study_is_killed_resumed_on_other_ranks_and_grown(tmp_path):
     assert "needs comm=" in attempt((2, sys.executable, "toys.py", 0, -1), cwd=tmp_path).stderr
 
 
-def test_a_resume_with_another_seed_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    "change", [("seed=7", "seed=8"), ('"width": 1},', '"width": 1}, bounds={"width": (0, 2.2)},')]
+)
+def test_a_resume_with_another_seed_or_bound_is_refused(tmp_path, change):
     script = textwrap.dedent(SCRIPT)
     (tmp_path / "toys.py").write_text(script)
     run((1, sys.executable, "toys.py", 20, -1), cwd=tmp_path)
-    (tmp_path / "toys.py").write_text(script.replace("seed=7", "seed=8"))
-    assert attempt((1, sys.executable, "toys.py", 30, -1), cwd=tmp_path).returncode != 0
+    (tmp_path / "toys.py").write_text(script.replace(*change))
+    assert "cannot resume" in attempt((1, sys.executable, "toys.py", 30, -1), cwd=tmp_path).stderr
     assert len(prodstream.load(tmp_path / "toys.h5").log_abs) == 20
+
+
+def test_a_toy_must_have_the_matrix_of_the_data():
+    like = prodstream.Likelihood(
+        lambda d, b: np.exp(d["X"] @ b), {"X": np.ones((5, 2))}, start={"b": [0, 0]}
+    )
+    with pytest.raises(ValueError, match="'X' has 3 columns, not 2"):
+        like.toys(lambda rng: {"X": rng.random((5, 3))}, 3, seed=1)
+
+
+def test_a_sum_shares_its_study_if_a_term_does_and_a_copy_works_alone(tmp_path):
+    script = """
+        import pickle, numpy as np, prodstream
+        from mpi4py import MPI
+
+        def term(comm):
+            return prodstream.Likelihood(lambda x, a: np.exp(-((x - a) ** 2)), [1.0, 2, 4],
+                                         start={"a": 0}, comm=comm)
+
+        both = term(MPI.COMM_SELF) + term(MPI.COMM_WORLD)
+        both.bootstrap(50, seed=1, output="refits.h5")
+        if MPI.COMM_WORLD.rank == 1:
+            pickle.loads(pickle.dumps(both)).bootstrap(7, seed=1, output="alone.h5")
+    """
+    (tmp_path / "sum.py").write_text(textwrap.dedent(script))
+    run((2, sys.executable, "sum.py"), cwd=tmp_path)
+    shared, alone = (prodstream.load(tmp_path / name).log_abs for name in ("refits.h5", "alone.h5"))
+    assert shared[:7].tolist() == alone.tolist()

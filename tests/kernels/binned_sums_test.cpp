@@ -16,7 +16,7 @@ using Vector = std::vector<double>;
 BinnedSum::Rounded sum_in_runs(const Vector& terms, std::size_t run) {
   std::array<BinnedSum, 2> sums;
   for (std::size_t first = 0; first < terms.size(); first += run) {
-    const Products products{&terms[first], nullptr};
+    const Products products{&terms[first], nullptr, &terms[first]};
     add_binned({&products, 1}, static_cast<int>(std::min(run, terms.size() - first)),
                &sums[first / run % 2]);
   }

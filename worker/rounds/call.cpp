@@ -41,7 +41,7 @@ std::string disagreement(const Call& one, const Call& other) {
   const bool other_outputs = one.kind == other.kind && one.named_outputs == other.named_outputs &&
                              one.outputs_digest != other.outputs_digest;
   const char* how = one.kind == Kind::likelihood
-                        ? ", at another point or with another formula"
+                        ? ", at another point or with another formula or data"
                         : ", whose outputs have other names or operations, or another order";
   return both_sides(describe(one), describe(other) + (other_outputs ? how : ""));
 }

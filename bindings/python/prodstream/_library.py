@@ -158,6 +158,7 @@ class CAggregatorInfo(Structure):
 
 last_error = declare("last_error", c_char_p)
 uses_open_mpi = declare("uses_open_mpi", c_int)
+launched_ranks = declare("python_launched_ranks", c_int)
 
 result_from_double = declare("result_from_double", CResult, c_double)
 result_from_log = declare("result_from_log", CResult, c_double)

@@ -31,6 +31,11 @@ def is_pool_worker() -> bool:
     return multiprocessing is not None and multiprocessing.parent_process() is not None
 
 
+def is_among_ranks() -> bool:
+    """Whether a launcher has started this process with others. It starts no MPI."""
+    return not is_pool_worker() and c.launched_ranks() > 1
+
+
 def _then(function: Callable[..., Any], action: Callable[[], None]) -> Callable[..., Any]:
     @functools.wraps(function)
     def both(*arguments: Any, **keywords: Any) -> Any:

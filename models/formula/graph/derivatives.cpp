@@ -17,6 +17,7 @@ Real integrand_at(const Node& integral, Real x) {
   for (const NodeId id : recording.graph().reachable(std::span(integral.operands).first(1))) {
     const Node node = recording.graph()[id];
     std::vector<Real> operands;
+    operands.reserve(node.operands.size());
     for (const NodeId operand : node.operands) operands.push_back(replaced.at(operand));
     if ((node.dependence & Dependence::first_variable << integral.index()) == 0) {
       replaced[id] = value_of(id);

@@ -32,6 +32,12 @@ std::vector<double> best_within(const std::vector<double>& curvatures,
       distances[axis] = slopes[axis] / (curvatures[axis] - least + damping);
     return length(distances);
   };
+  if (least < -1e-8) {
+    // ln L would seem to rise without end, so go no further than if it curved down as much.
+    for (std::size_t axis = 0; axis < slopes.size(); ++axis)
+      distances[axis] = slopes[axis] / std::max(std::fabs(curvatures[axis]), least_curvature);
+    radius = std::min(radius, std::max(1.0, length(distances)));
+  }
   if (const double undamped = length_at(least_curvature); undamped <= radius) {
     // At a saddle no slope leads away.
     if (least < -1e-8) distances.front() += std::copysign(radius - undamped, distances.front());
@@ -150,6 +156,8 @@ void Climber::take(Evaluation at) {
   units_ = natural_units(here_);
   for (const std::size_t i : unpinned(search_, here_))
     radius_ = std::max(radius_, std::fabs(here_.at.gradient[i]) * units_[i]);
+  // A long first step from where ln L is not concave may leap off the nearest peak.
+  if (!free_step().is_concave) radius_ = std::max(1.0, 0.2 * radius_);
   propose(least_relative_gain);
 }
 
@@ -213,6 +221,31 @@ Summit climb(const Search& search, Point start, const Matrix* hessian) {
     climber.take(search.objective.evaluate(*depth, climber.wanted_point()));
   }
   return std::move(climber.summit());
+}
+
+Point start_towards(const Search& search, Point from, const Point& to) {
+  Point rest(to.size());  // The way that is left, as far as it can be foreseen.
+  std::ranges::transform(to, from, rest.begin(), std::minus());
+  for (const std::size_t i : search.free) rest[i] = 0;
+  const auto part_way = [&](double share) {
+    Point point = to;
+    for (std::size_t i = 0; share < 1 && i < to.size(); ++i) point[i] = from[i] + share * rest[i];
+    for (const std::size_t i : search.free) point[i] = from[i] + share * rest[i];
+    return point;
+  };
+  for (int leg = 0; leg < 12 && !search.free.empty(); ++leg) {
+    double share = 1;
+    while (!std::isfinite(search.objective.evaluate(Depth::value, part_way(share)).value)) {
+      share /= 2;
+      if (share < 1e-3) return part_way(1);
+    }
+    if (share == 1) break;
+    const Point reached = climb(search, part_way(share)).point;
+    for (std::size_t i = 0; i < to.size(); ++i)
+      rest[i] = (reached[i] - from[i]) * (1 - share) / share;
+    from = reached;
+  }
+  return part_way(1);
 }
 
 bool is_smooth(const Evaluation& at, const Indexes& parameters) {

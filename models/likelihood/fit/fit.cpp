@@ -32,9 +32,13 @@ class Attempt {
     if (!climber_.wanted_depth()) probe_ = Probe::near(climber_.search(), climber_.summit());
   }
 
-  std::optional<Maximum> finish() {
-    if (!std::isfinite(climber_.summit().at.value)) return std::nullopt;
-    return judge(objective_, climber_.search(), std::move(climber_.summit()), confirmed_);
+  std::optional<Maximum> finish(const Point& anchor) {
+    const Search& search = climber_.search();
+    Summit& summit = climber_.summit();
+    if (!std::isfinite(summit.at.value) && !anchor.empty())
+      summit = climb(search, start_towards(search, anchor, summit.point));
+    if (!std::isfinite(summit.at.value)) return std::nullopt;
+    return judge(objective_, search, std::move(summit), confirmed_);
   }
 
  private:
@@ -95,7 +99,7 @@ std::vector<std::optional<Maximum>> fit_each(const Objective& objective, const I
   cores.for_each(
       count,
       [&](std::size_t index) {
-        maxima[index] = attempts[index]->finish();
+        maxima[index] = attempts[index]->finish(refits[index].anchor);
         attempts[index].reset();
       },
       in_turn ? count : 1);

@@ -4,10 +4,19 @@
 
 #include "common/fail.hpp"
 #include "common/number/float_environment.hpp"
+#include "models/likelihood/fit/falls.hpp"
 #include "models/likelihood/fit/fit.hpp"
 
 namespace prodstream::detail::likelihood {
 namespace {
+
+/// A profile that has levelled off is followed no further than ln L can be computed.
+bool is_lost_in_rounding(const Search& search, const Summit& top, const Summit& there,
+                         double wanted) {
+  Point step = there.point;
+  std::ranges::transform(step, top.point, step.begin(), std::minus());
+  return fall_at(search, top, step, 1).spread > 1e-4 * wanted * wanted;
+}
 
 /// Newton's method on the root of twice the profile's fall, which is nearly straight.
 double crossing(const Maximum& maximum, const Search& others, std::size_t parameter, double wanted,
@@ -24,13 +33,18 @@ double crossing(const Maximum& maximum, const Search& others, std::size_t parame
   double inside = 0;
   double outside = HUGE_VAL;
   Point nearest = top.point;
+  double last_fall = HUGE_VAL;
+  bool levels_off = false;
   for (int attempt = 0; attempt < 100 && inside < room; ++attempt) {
     distance = std::min(distance, room);
     Point point = nearest;
     point[parameter] = distance == room ? bound : top.point[parameter] + direction * distance;
-    const Summit there = profile(others, point);
+    const Summit there = profile(others, start_towards(others, nearest, point));
     const double fall = top.at.gain_over(there.at);
-    if (fall < -1e-3) {
+    if (levels_off && outside == HUGE_VAL && is_lost_in_rounding(others, top, there, wanted))
+      return bound;
+    levels_off = std::fabs(fall - std::exchange(last_fall, fall)) < 0.01 * wanted * wanted;
+    if (fall < -1e-3 * maximum.inflation[parameter]) {
       fail("ln L is higher by {:.3g} at {} = {} than at the fit. Fit again from there", -fall, name,
            point[parameter]);
     }
@@ -39,7 +53,7 @@ double crossing(const Maximum& maximum, const Search& others, std::size_t parame
     if (root < wanted) nearest = there.point;
     const double next =
         distance + (wanted - root) * root / (-direction * there.at.gradient[parameter]);
-    if (std::fabs(root - wanted) < 1e-7 || outside - inside < 1e-9 * inside)
+    if (std::fabs(root - wanted) < 1e-7 * wanted || outside - inside < 1e-9 * inside)
       return point[parameter];
     const bool plausible = next > inside && next < std::min(outside, 4 * distance);
     distance = plausible ? next : outside < HUGE_VAL ? 0.5 * (inside + outside) : 4 * distance;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "models/likelihood/fit/falls.hpp"
 #include "models/likelihood/fit/kinks.hpp"
 
 namespace prodstream::detail::likelihood {
@@ -14,7 +15,7 @@ constexpr double least_curvature = 1e-12;
 /// What Newton's step may still promise at a smooth maximum, and at one among kinks.
 constexpr double most_gain_left = 1e-6;
 constexpr double most_gain_left_at_kinks = 0.1;
-/// A Probe goes so many standard errors along each axis. With fewer rows it may pass no kink.
+/// A Probe goes so many standard errors in each parameter. With fewer rows it may pass no kink.
 constexpr double probed_deviations = 0.05;
 constexpr std::int64_t least_probed_rows = 4000;
 constexpr double least_probed_curvature = 1e-6;
@@ -35,8 +36,8 @@ std::string movers_of(const Search& search, std::vector<double> step,
   return names_of(search.objective, movers);
 }
 
-/// Beside the floor of a bent valley that is flat, ln L curves a little. That goes away if the
-/// steep axes alone take their step.
+/// Just off the floor of a flat, curved valley, ln L shows a small false curvature. Returns whether
+/// the least curvature survives a Newton step along the steep axes.
 bool keeps_least_curvature(const Search& search, const Summit& summit, const Spectrum& spectrum) {
   const std::vector<double>& curvatures = spectrum.curvatures();
   if (curvatures.front() > 1e-3) return true;
@@ -49,6 +50,24 @@ bool keeps_least_curvature(const Search& search, const Summit& summit, const Spe
   if (!is_smooth(there, search.free)) return true;
   const Spectrum again(there.matrix, unpinned(search, summit), natural_units(summit));
   return again.curvatures().front() > 0.5 * curvatures.front();
+}
+
+Point scaled(Point step, double factor) {
+  for (double& distance : step) distance *= factor;
+  return step;
+}
+
+/// For each parameter, one standard error up and down its profile.
+std::vector<Point> profile_steps(const Search& search, const Summit& summit,
+                                 const Spectrum& spectrum) {
+  const Matrix covariance = spectrum.covariance();
+  std::vector<Point> steps;
+  for (const std::size_t i : unpinned(search, summit)) {
+    Point row(covariance.size);
+    for (const std::size_t j : search.free) row[j] = covariance(i, j);
+    for (const double sign : {1, -1}) steps.push_back(scaled(row, sign / std::sqrt(row[i])));
+  }
+  return steps;
 }
 
 /// Why a summit is no maximum, if so.
@@ -87,18 +106,21 @@ std::optional<std::string> objection(const Search& search, const Summit& summit,
         "ln L has a slope in {}, but no step gains. It may jump there, or be impossible beyond",
         movers_of(search, step, units));
   }
-  if (gain == 0) return std::nullopt;
-  if (tolerance == most_gain_left && !keeps_least_curvature(search, summit, spectrum)) {
+  const bool smooth = tolerance == most_gain_left;
+  if (smooth && gain > 0 && !keeps_least_curvature(search, summit, spectrum)) {
     flat.front() = 1;
     return "ln L is flat in " + movers_of(search, spectrum.step(flat), units);
   }
   // A maximum at infinity looks the same, but ln L does not fall beyond it.
-  Point beyond = summit.point;
-  for (const std::size_t i : search.free) beyond[i] += step[i] / std::sqrt(2 * gain);
-  if (search.objective.evaluate(Depth::value, beyond).gain_over(summit.at) < -1e-3)
-    return std::nullopt;
-  return fmt::format("ln L does not fall again in {}, so the data sets no limit there",
-                     movers_of(search, step, units));
+  std::vector<Point> ways;
+  if (gain > 0) ways.push_back(scaled(step, 1 / std::sqrt(2 * gain)));
+  if (smooth) std::ranges::move(profile_steps(search, summit, spectrum), std::back_inserter(ways));
+  for (const Point& way : ways) {
+    if (falls_along(search, summit, way)) continue;
+    return fmt::format("ln L does not fall again in {}, so the data sets no limit there",
+                       movers_of(search, way, units));
+  }
+  return std::nullopt;
 }
 
 void find_covariance(Maximum& maximum, const Indexes& moving) {
@@ -149,23 +171,30 @@ std::optional<Probe> Probe::near(const Search& search, const Summit& summit) {
     gain += 0.5 * slopes[axis] * slopes[axis] / spectrum.curvatures()[axis];
   }
   if (!(gain < most_gain_left)) return std::nullopt;
-  return Probe(std::move(spectrum), summit.point);
+  return Probe(std::move(spectrum), summit, unpinned(search, summit));
 }
 
-Probe::Probe(Spectrum spectrum, const Point& summit) : spectrum_(std::move(spectrum)) {
-  for (const double curvature : spectrum_.curvatures())
-    distances_.push_back(probed_deviations / std::sqrt(curvature));
-  point_ = spectrum_.step(distances_);
-  std::ranges::transform(point_, summit, point_.begin(), std::plus());
+// It moves along C^(1/2) (1, 1, ...), where C is the covariance in natural units. The principal
+// axes of uncorrelated parameters are arbitrary, so a sum of those may leave one unmoved.
+Probe::Probe(Spectrum spectrum, const Summit& summit, Indexes moving)
+    : spectrum_(std::move(spectrum)), moving_(std::move(moving)), slopes_(natural_units(summit)) {
+  for (double& slope : slopes_) slope = probed_deviations / slope;
+  point_ = whitened(slopes_);
+  std::ranges::transform(point_, summit.point, point_.begin(), std::plus());
+}
+
+Point Probe::whitened(std::span<const double> gradient) const {
+  std::vector<double> along = spectrum_.slopes(gradient);
+  for (std::size_t axis = 0; axis < along.size(); ++axis)
+    along[axis] /= std::sqrt(spectrum_.curvatures()[axis]);
+  return spectrum_.step(along);
 }
 
 bool Probe::confirms(const Evaluation& there) const {
-  const std::vector<double> slopes = spectrum_.slopes(there.gradient);
-  for (std::size_t axis = 0; axis < slopes.size(); ++axis) {
-    const double foretold = -spectrum_.curvatures()[axis] * distances_[axis];
-    if (!(std::fabs(slopes[axis] / foretold - 1) < 0.15)) return false;
-  }
-  return true;
+  const Point found = whitened(there.gradient);
+  return std::ranges::all_of(moving_, [&](std::size_t i) {
+    return std::fabs(found[i] * slopes_[i] / (probed_deviations * probed_deviations) + 1) < 0.15;
+  });
 }
 
 Maximum judge(std::shared_ptr<const Objective> objective, const Search& search, Summit found,

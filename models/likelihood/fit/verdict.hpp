@@ -19,7 +19,7 @@ struct Maximum {
   std::vector<double> inflation = {};
 };
 
-/// A point a little way off a summit, along all its principal axes. If the gradient there is what
+/// A point a little way off a summit, in all its parameters. If the gradient there is what
 /// the Hessian foretells, ln L is smooth and falls all round, which saves many evaluations.
 class Probe {
  public:
@@ -30,10 +30,12 @@ class Probe {
   [[nodiscard]] bool confirms(const Evaluation& there) const;
 
  private:
-  Probe(Spectrum spectrum, const Point& summit);
+  Probe(Spectrum spectrum, const Summit& summit, Indexes moving);
+  [[nodiscard]] Point whitened(std::span<const double> gradient) const;
 
   Spectrum spectrum_;
-  std::vector<double> distances_;
+  Indexes moving_;
+  std::vector<double> slopes_;  ///< What each parameter's would be there, if none were correlated.
   Point point_;
 };
 

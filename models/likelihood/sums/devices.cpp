@@ -11,6 +11,8 @@ namespace {
 /// A GPU's start keeps a core busy for about a second, and its context takes memory.
 constexpr double seconds_worth_a_gpu = 0.05;
 
+void warn(std::string_view text) { fmt::print(stderr, "prodstream: warning: {}\n", text); }
+
 }  // namespace
 
 Devices::Devices(const Density& density, const Columns& columns, Placement placement)
@@ -20,10 +22,12 @@ Devices::Devices(const Density& density, const Columns& columns, Placement place
       cores_(Cores::shared(placement_.threads)),
       may_use_gpu_(placement_.device.kind != DeviceChoice::Kind::cpu) {}
 
-Devices::Runner& Devices::runner(Depth depth) {
+Devices::Runner& Devices::runner(Depth depth, Zeros zeros) {
   const std::scoped_lock guard(lock_);
-  if (!runners_.contains(depth)) runners_.try_emplace(depth, make_pass(density_, depth), *cores_);
-  return runners_.at(depth);
+  const std::pair key(depth, zeros);
+  if (!runners_.contains(key))
+    runners_.try_emplace(key, make_pass(density_, depth, zeros), *cores_);
+  return runners_.at(key);
 }
 
 void Devices::run(Runner& runner, const Order& order) {
@@ -37,10 +41,8 @@ void Devices::run(Runner& runner, const Order& order) {
     if (requires_gpu())
       fail("no usable GPU: {}. The device cpu gives the same results", error.what());
     may_use_gpu_ = false;
-    fmt::print(stderr,
-               "prodstream: warning: the likelihood goes on with the CPUs, since the GPU cannot be "
-               "used: {}\n",
-               error.what());
+    warn(fmt::format("the likelihood goes on with the CPUs, since the GPU cannot be used: {}",
+                     error.what()));
   }
   guard.unlock();
 
@@ -83,7 +85,10 @@ bool Devices::run_on_gpu(Runner& runner, const Order& order) {
 void Devices::start_compiling(Runner& runner) {
   runner.gpu_asked_ = true;
   std::optional<GpuCode> code = write_gpu_code(runner.pass);
-  if (!code) return;
+  if (!code) {
+    if (requires_gpu()) warn("these derivatives are too many for a GPU, so the CPUs compute them");
+    return;
+  }
   code->compiler_folders = placement_.compiler_folders;
   if (!gpu_) {
     void* const make = formula::cuda_library_symbol("prodstream_likelihood_gpu");

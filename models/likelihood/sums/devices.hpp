@@ -36,7 +36,7 @@ class Devices {
   ~Devices() { stop_.request_stop(); }
 
   [[nodiscard]] Cores& cores() const { return *cores_; }
-  Runner& runner(Depth depth);
+  Runner& runner(Depth depth, Zeros zeros = Zeros::plain);
   void run(Runner& runner, const Order& order);
   /// Call it when the columns have changed.
   void forget_columns() { gpu_has_columns_ = false; }
@@ -60,7 +60,7 @@ class Devices {
   std::stop_source stop_;
   std::unique_ptr<Gpu> gpu_;
   bool gpu_has_columns_ = false;
-  std::map<Depth, Runner> runners_;
+  std::map<std::pair<Depth, Zeros>, Runner> runners_;
 };
 
 }  // namespace prodstream::detail::likelihood

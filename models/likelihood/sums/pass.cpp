@@ -69,6 +69,17 @@ std::vector<Summand> summands_of(const Density& density, Depth depth) {
   return all;
 }
 
+/// A rule for a Rewriter. An infinite slope that all rows share is a true one, and stays.
+Real with_absorbing_zeros(Real value) {
+  const Operation operation = node_of(value).operation;
+  const std::vector<Real> all = operands_of(value);
+  const bool divides = operation == Operation::divide;
+  if (!divides && operation != Operation::multiply && operation != Operation::fma) return value;
+  if (is_once_a_state(all[0]) || is_once_a_state(all[1])) return value;
+  return select(divides ? all[0] == 0 : all[0] == 0 || all[1] == 0,
+                operation == Operation::fma ? all[2] : 0, value);
+}
+
 /// A product's two factors, or else the term alone.
 std::vector<Real> factors_of(Real term) {
   return node_of(term).operation == Operation::multiply ? operands_of(term) : std::vector{term};
@@ -121,7 +132,7 @@ bool Density::has_kinks() const {
   });
 }
 
-Pass make_pass(const Density& density, Depth depth) {
+Pass make_pass(const Density& density, Depth depth, Zeros zeros) {
   Formula formula{density.formula.graph, density.formula.parameters, {}};
   Numbering<NodeId> values;
   Numbering<NodeId> priors;
@@ -129,7 +140,10 @@ Pass make_pass(const Density& density, Depth depth) {
   std::vector<Pass::Total> totals;
   {
     const Recording recording(formula.graph);
-    const std::vector<Summand> summands = summands_of(density, depth);
+    std::vector<Summand> summands = summands_of(density, depth);
+    Rewriter absorb(with_absorbing_zeros);
+    for (std::size_t index = 1; zeros == Zeros::absorbing && index < summands.size(); ++index)
+      summands[index].row = absorb(summands[index].row);
     const bool splits = have_fewer_factors_than_terms(summands);
     const Real share = column_or_one(density.count_column) * column_or_one(density.weight_column);
     // A row of weight 0 may hold anything.

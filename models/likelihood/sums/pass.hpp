@@ -52,6 +52,10 @@ struct Pass {
   }
 };
 
-Pass make_pass(const Density& density, Depth depth);
+/// What 0 times infinity gives in a row's derivatives. At t = 0, (t / s)^0.8 has an infinite slope
+/// in its base, but the base has none in s. Looking for such zeros takes time.
+enum class Zeros : std::uint8_t { plain, absorbing };
+
+Pass make_pass(const Density& density, Depth depth, Zeros zeros = Zeros::plain);
 
 }  // namespace prodstream::detail::likelihood

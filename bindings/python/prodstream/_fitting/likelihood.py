@@ -1,6 +1,5 @@
 """A formula's ln L on demand."""
 
-import copy
 import functools
 import os
 import warnings
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._arrays.containers import labels_in
 from .._arrays.host import Doubles, numbers, packed
 from .._options import Op
-from .._process import is_pool_worker
+from .._process import is_among_ranks
 from .._scan.scan import Scan
 from .cost import Cost
 from .fit import Fit
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from .._job.job import Job
 
 Values = Mapping[str, Any]
-_LAUNCHED_RANKS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
 
 
 class Likelihood:
@@ -86,7 +84,8 @@ class Likelihood:
             else {}
         )
         ranges = density.layout.ranges(start, bounds or {})
-        term = Term(density, ranges, copies, reading, device, threads or 0, job)
+        matrices = table.matrices if table else {}
+        term = Term(density, ranges, copies, matrices, reading, device, threads or 0, job)
         self._objective, self._comm = Objective.of([term]), comm
 
     @property
@@ -152,8 +151,12 @@ class Likelihood:
         """A simultaneous likelihood, whose parameters are shared by name."""
         if not isinstance(other, Likelihood):
             return NotImplemented
-        both = copy.copy(self)
-        both.__dict__ = {"_objective": self._objective + other._objective, "_comm": self._comm}
+        both = object.__new__(Likelihood)
+        shared = [each._comm for each in (self, other) if each._comm and each._comm.size > 1]
+        if len(shared) == 2 and shared[0] != shared[1]:
+            raise ValueError("two likelihoods that are added cannot have different comm=")
+        comm = shared[0] if shared else self._comm or other._comm
+        both.__dict__ = {"_objective": self._objective + other._objective, "_comm": comm}
         return both
 
     def __radd__(self, other: object) -> "Likelihood":
@@ -161,6 +164,7 @@ class Likelihood:
         return self if isinstance(other, int) and other == 0 else NotImplemented
 
     def __getstate__(self) -> dict[str, Any]:
+        """A communicator cannot be pickled, so the copy works alone."""
         return {"_objective": self._objective, "_comm": None}
 
     def __repr__(self) -> str:
@@ -212,7 +216,7 @@ class Likelihood:
 
 
 def _require_one_rank() -> None:
-    if not is_pool_worker() and any(os.environ.get(name, "1") != "1" for name in _LAUNCHED_RANKS):
+    if is_among_ranks():
         raise ValueError(
             "among several ranks a Likelihood needs comm=, or job= if each worker holds a share of "
             "the rows. Give MPI.COMM_WORLD if all hold the same rows and share a study's fits, or "

@@ -35,7 +35,18 @@ _evaluate = c.declare(
 _fit_each = c.declare(
     "python_objective_fit_each",
     c_int,
-    *(c_void_p, c_int64, c_void_p, c_void_p, c_void_p, c_uint64, c_void_p, Poll, c_void_p),
+    *(
+        c_void_p,
+        c_int64,
+        c_void_p,
+        c_void_p,
+        c_void_p,
+        c_void_p,
+        c_uint64,
+        c_void_p,
+        Poll,
+        c_void_p,
+    ),
 )
 
 # Rows that are spread over a job cannot be pickled, so a pickle holds the objective's number.
@@ -90,18 +101,21 @@ class Objective:
         fixed: NDArray[np.bool_],
         draws: tuple[NDArray[np.int64], int] | None = None,
         lengths: NDArray[np.int64] | None = None,
+        anchor: Doubles | None = None,
     ) -> Doubles:
         """For each start: whether its fit converged, ln L, the values and the errors.
 
         `draws` has each fit's number in a bootstrap, and its seed. With `lengths`, which has a row
-        for each fit, the fits take each term's rows in turn.
+        for each fit, the fits take each term's rows in turn. An impossible start is approached from
+        the `anchor`.
         """
         out = np.full((len(starts), 2 + 2 * self.size), np.nan)
         out[:, 0] = 0
         given = self.handle.pointer, len(starts), starts.ctypes, fixed.ctypes
+        origin = None if anchor is None else anchor.ctypes
         drawn = (None, 0) if draws is None else (draws[0].ctypes, draws[1])
         taken = None if lengths is None else lengths.ctypes
-        interruptibly(lambda poll: _fit_each(*given, *drawn, taken, poll, out.ctypes))
+        interruptibly(lambda poll: _fit_each(*given, origin, *drawn, taken, poll, out.ctypes))
         return out
 
     def replace_data(self, term: int, columns: Sequence[Doubles]) -> None:

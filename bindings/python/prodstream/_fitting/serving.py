@@ -21,8 +21,6 @@ class Serving(Scope, Generic[_Served]):
     _is_one_call = True
 
     def __init__(self, job: c.Handle, objective: Objective, served: _Served) -> None:
-        if objective.job is None or objective.job._job is not job:
-            raise ValueError("serve takes a Likelihood that was made with job= and this job")
         self._job, self._objective, self._served = job, objective, served
         self._handle = c.Handle(_free)
 

@@ -3,6 +3,7 @@
 import dataclasses
 import operator
 import tempfile
+import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from .._arrays.host import Doubles
 from .._library import Error
 from .._model.run import run_model
+from .._process import is_among_ranks
 from .._scan.load import load
 from .._scan.scan import Scan
 from .objective import Objective
@@ -23,9 +25,8 @@ from .term import COUNTS, WEIGHTS, Term
 _BATCH_NUMBERS = 1 << 23
 
 DataSet = list[list[Doubles]]  #: The columns of each term.
-Fitter = Callable[
-    [Doubles], Doubles
-]  #: Gives the rows of Objective.fit_each for a table of states.
+#: Gives the rows of Objective.fit_each for a table of states.
+Fitter = Callable[[Doubles], Doubles]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Study:
         def fit_at(points: Doubles) -> Doubles:
             starts = self._starts(len(points))
             starts[:, places] = points
-            return self.objective.fit_each(starts, fixed)
+            return self.objective.fit_each(starts, fixed, anchor=self.start)
 
         return self._scan("profile", fit_at, list(grid), {"grid": grid})
 
@@ -163,14 +164,23 @@ class Study:
                 raise failures[0] from None
             raise
 
+    def _settings(self) -> Doubles:
+        """A digest of what may change only a few fits, which a resume's checks would then miss.
+
+        As the scan's one row of data, it also tells the driver to give large batches.
+        """
+        settings = np.column_stack(
+            [self.objective.ranges, np.where(self.fixed, self.start, np.inf)]
+        )
+        return np.array([zlib.crc32(settings.tobytes())], np.float64)
+
     def _run(self, fits: Callable[..., Any], model: Mapping[str, Any]) -> Scan:
         comm = self.comm
-        if self.objective.job is not None:
+        if comm is None and (self.objective.job is not None or is_among_ranks()):
             from mpi4py import MPI
 
             comm = MPI.COMM_SELF
-        # With one row of data the driver knows that a state is narrow, and gives large batches.
-        options = {**model, "data": np.zeros(1), "comm": comm, **self.storage}
+        options = {**model, "data": self._settings(), "comm": comm, **self.storage}
         if self.storage.get("output") is not None:
             scan = run_model(fits, **options)
             assert scan is not None
@@ -203,7 +213,11 @@ def _drawn(term: Term, rng: np.random.Generator) -> list[Doubles]:
 def _toy_columns(term: Term, data: Any) -> list[Doubles]:
     if not term.columns:
         return []
-    columns = term.reading.read(data, {})[0].columns
+    table = term.reading.read(data, {})[0]
+    columns = table.columns
+    for name, width in term.matrices.items():
+        if table.matrices.get(name, width) != width:
+            raise ValueError(f"a toy's {name!r} has {table.matrices[name]} columns, not {width}")
     if missing := [name for name in term.columns if name not in columns]:
         raise ValueError(f"a toy must have the columns of the data, but lacks {missing[0]!r}")
     if len({len(columns[name]) for name in term.columns}) > 1:

@@ -75,6 +75,7 @@ class Term:
     density: Density
     ranges: Doubles
     columns: dict[Any, Doubles]  #: Its own copies.
+    matrices: dict[Any, int]  #: The widths of those in the data.
     reading: Reading
     device: str
     threads: int

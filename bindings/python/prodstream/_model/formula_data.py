@@ -19,7 +19,7 @@ class FormulaData:
         self.columns: dict[Any, Any] = {}  #: A matrix's are named by (name, index).
         self.constants: Arrays = {}
         self._as_dict = as_dict
-        self._matrices: dict[Any, int] = {}
+        self.matrices: dict[Any, int] = {}  #: Their widths.
         self._truths: set[Any] = set()
         self._unreadable: dict[Any, str] = {}
         for name, array in arrays.items():
@@ -44,7 +44,7 @@ class FormulaData:
         elif array.ndim == 1:
             self.columns[name] = packed(doubles)
         else:
-            self._matrices[name] = array.shape[1]
+            self.matrices[name] = array.shape[1]
             self.columns |= {(name, index): each for index, each in enumerate(packed(doubles.T))}
         if array.dtype == bool:
             self._truths.add(name)
@@ -57,7 +57,7 @@ class FormulaData:
             columns[name] = Symbol(
                 graph, graph.add("column", (), index), True, name in self._truths
             )
-        for name, width in self._matrices.items():
+        for name, width in self.matrices.items():
             columns[name] = _Matrix([columns.pop((name, index)) for index in range(width)])
         return columns if self._as_dict else next(iter(columns.values()), None)
 
