@@ -63,7 +63,7 @@ class Hosted : public HostedAggregator {
       }
       return turn;
     });
-    if (abort_status != 0) mpi::leave_job(abort_status);
+    if (abort_status != 0) mpi::abort_from_thread(abort_status);
   }
 
   std::mutex lock_;

@@ -121,7 +121,7 @@ int serve(const AggregatorCommand& command) {
 
 int run_launched_aggregator(int argc, const char* const* argv) {
   const auto parsed = parse_aggregator_command(argc, argv);
-  if (const int* status = std::get_if<int>(&parsed)) return mpi::call_off_launch(*status);
+  if (const int* status = std::get_if<int>(&parsed)) return mpi::exit_before_handshake(*status);
   const auto& command = std::get<AggregatorCommand>(parsed);
   log::start(command.options.log_format == "json");
   log::set_quiet(command.options.quiet);

@@ -36,9 +36,9 @@ double linear_point(const Axis& axis, std::int64_t index) {
   const double point = sum / steps;
   const double rest = std::fma(-point, steps, sum) + lost;
   // The definition's roundings move the sum by less than this, which seldom changes the double.
-  const double doubt = (std::fabs(left) + std::fabs(right)) * 0x1p-62;
-  const double least = point + (rest - doubt) / steps;
-  const bool certain = doubt > 0x1p-900 && least == point + (rest + doubt) / steps;
+  const double error_bound = (std::fabs(left) + std::fabs(right)) * 0x1p-62;
+  const double least = point + (rest - error_bound) / steps;
+  const bool certain = error_bound > 0x1p-900 && least == point + (rest + error_bound) / steps;
   return certain ? least : defined_point(axis, before, after);
 }
 

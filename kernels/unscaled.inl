@@ -43,8 +43,8 @@ HWY_INLINE bool is_trusted(const Accumulator& value) {
   return std::is_empty_v<Chain> || all(is_finite(value.hi));
 }
 
-/// A row's mean binary exponent, from four of its factors. A try that it shows to be hopeless is
-/// skipped: on its way out of range that would meet subnormals, which are slow.
+/// A row's mean binary exponent, from four of its factors. If that predicts leaving the range, the
+/// unscaled pass is skipped, since it would meet slow subnormals.
 HWY_INLINE int typical_exponent(const double* row, std::int64_t width) {
   int sum = 0;
   for (int quarter = 0; quarter < 4 && width > 0; ++quarter) {

@@ -4,7 +4,7 @@ add_library(
   device/push.cpp
   guards/redirect.cpp
   guards/collectives.cpp
-  guards/world_questions.cpp
+  guards/world_queries.cpp
   job/check.cpp
   job/sibling_library.cpp
   job/connect.cpp
@@ -16,6 +16,7 @@ add_library(
   job/peers.cpp
   job/process_hooks.cpp
   job/single_caller_guard.cpp
+  job/stream_slot.cpp
   rows/row_plan.cpp
   stream/closing.cpp
   stream/ring_writer.cpp

@@ -8,9 +8,9 @@ namespace {
 
 // A result is drowned if it is so large that its last digits hide a change that matters to the
 // small ones. These are powers of two.
-constexpr std::int64_t drowned_logarithm = 34;
-constexpr std::int64_t drowning_log_ratio = 4;
-constexpr std::int64_t drowning_sum_ratio = 20;
+constexpr std::int64_t masking_logarithm = 34;
+constexpr std::int64_t masking_log_ratio = 4;
+constexpr std::int64_t masking_sum_ratio = 20;
 
 constexpr std::size_t drawn_a_kind = 5;
 constexpr std::size_t axes_followed = 6;
@@ -97,8 +97,8 @@ std::int64_t StoredSurvey::last_informative(const Store& store) const {
   const std::size_t output = counted - scales_.begin();
   const std::int64_t drowned =
       outputs_[output].op == Op::sum
-          ? small_scale(output) + drowning_sum_ratio
-          : std::max(small_scale(output) + drowning_log_ratio, drowned_logarithm);
+          ? small_scale(output) + masking_sum_ratio
+          : std::max(small_scale(output) + masking_log_ratio, masking_logarithm);
 
   // The last one however far back it lies, and two more if they are near.
   constexpr std::size_t wanted = 3;

@@ -124,7 +124,7 @@ void Aggregator::watch_calls() {
   if (!expected) call_watch_ = StallWatch(time, CallBarrier::patience_seconds);
 
   std::vector<int> ranks = calls_.awaited_workers();
-  // These are still at a copy of a state. That may be a dear one, or they may have stalled.
+  // These are still at a copy of a state. That may be a costly one, or they may have stalled.
   const bool stragglers = stream_ && stream_->plan().scheduled && calls_.begun() &&
                           std::ranges::none_of(ranks, [&](int worker) { return left_[worker]; });
   const double seconds = call_watch_.seconds(time);

@@ -31,7 +31,8 @@ constexpr double pieces_since_the_start = 16;
 constexpr double pieces_a_window = 8;
 constexpr double fewest_pieces_a_window = 4;
 
-// Released work is urgent, and may have been late because it is dear, so several workers share it.
+// Released work is urgent, and may have been late because it is costly, so several workers share
+// it.
 constexpr double released_share = 0.25;
 
 // A guess for a first piece, when no worker has answered yet.

@@ -63,7 +63,7 @@ std::optional<int> Placement::needier_shard(int shard, double rate) const {
 std::optional<int> Placement::shard_with_room(double rate, std::int64_t finished,
                                               std::int64_t limit) const {
   // While the window moves, waiting may bring more work than a load would. Half of the window is
-  // always enough, so the shard that holds everything up gets a worker however dear the load is.
+  // always enough, so the shard that holds everything up gets a worker however costly the load is.
   const double enough =
       limit == states_ ? 0 : std::min(rate * loading_, static_cast<double>(limit - finished) / 2);
   if (static_cast<double>(limit) - after_loading_.least_key() <= enough) return {};

@@ -6,7 +6,7 @@
 
 namespace prodstream::detail {
 
-/// A C string in a library, such as the name of a function that it calls, and one no longer.
+/// Replaces a C string in a library, such as an imported name. `to` is no longer than `from`.
 struct Renaming {
   std::string_view from;
   std::string_view to;

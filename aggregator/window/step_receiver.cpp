@@ -10,7 +10,7 @@ namespace {
 /// Networks that match in hardware, such as Slingshot, have room for some thousands of receives.
 constexpr std::int64_t most_posted = 1024;
 constexpr std::int64_t most_steps_ahead = 16;
-/// Several smaller planes are copied into a frame sooner than they are sent one by one.
+/// Smaller planes go in one frame, since copying them is faster than sending each.
 constexpr std::int64_t least_plane_bytes = 12 << 10;
 
 }  // namespace

@@ -64,8 +64,8 @@ PRODSTREAM_API prodstream_status prodstream_python_objective_make(
     Data data = data_of(columns, lengths, column_count);
     if (job != nullptr) data.job = &Rounds::of(job->job);
     *made = new SharedObjective(std::make_shared<Objective>(
-        std::move(density), std::move(data), Placement(device, threads, recorded->compiler_folders),
-        std::move(all)));
+        std::move(density), std::move(data),
+        DeviceOptions(device, threads, recorded->compiler_folders), std::move(all)));
   });
 }
 
@@ -118,9 +118,8 @@ PRODSTREAM_API prodstream_status prodstream_python_objective_fit(const SharedObj
     Maximum maximum = fit(**objective, free_parameters(**objective, fixed), {start, start + size},
                           poll_of(may_go_on));
     *out++ = maximum.converged ? 1 : 0;
-    *out++ = maximum.summit.at.value;
-    std::ranges::copy(maximum.covariance.elements,
-                      std::ranges::copy(maximum.summit.point, out).out);
+    *out++ = maximum.best.at.value;
+    std::ranges::copy(maximum.covariance.elements, std::ranges::copy(maximum.best.point, out).out);
     std::string table = table_of(maximum);
     *found = new FoundMaximum{std::move(maximum), std::move(table)};
   });
@@ -154,8 +153,8 @@ PRODSTREAM_API prodstream_status prodstream_python_objective_fit_each(
       if (!maximum) return;
       double* row = out + index * (2 + 2 * size);
       *row++ = maximum->converged ? 1 : 0;
-      *row++ = maximum->summit.at.value;
-      row = std::ranges::copy(maximum->summit.point, row).out;
+      *row++ = maximum->best.at.value;
+      row = std::ranges::copy(maximum->best.point, row).out;
       for (std::size_t i = 0; i < size; ++i) row[i] = std::sqrt(maximum->covariance(i, i));
     };
     objective.term(0).cores().for_each(count, write, 16);

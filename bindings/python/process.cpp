@@ -8,7 +8,7 @@
 #include "common/mpi/calls.hpp"
 #include "common/mpi/launcher.hpp"
 #include "worker/guards/redirect.hpp"
-#include "worker/guards/world_questions.hpp"
+#include "worker/guards/world_queries.hpp"
 #include "worker/rounds/rounds.hpp"
 
 using namespace prodstream::detail;
@@ -27,7 +27,7 @@ int put_off_finalize() {
 void finalize_at_exit(int status, void* /*nothing*/) {
   exiting = true;
   if (!mpi::running()) return;
-  if (status != 0 && mpi::has_company()) mpi::abort_job(status);
+  if (status != 0 && mpi::has_other_ranks()) mpi::abort_job(status);
   if (finalize_was_called) put_off_finalize();
 }
 
@@ -48,7 +48,7 @@ void end_at_exit(int status, void* remembered) {
   if (status != 0) {
     const std::string cause =
         exception.empty() ? fmt::format("the program exited with status {}", status) : exception;
-    if (mpi::has_company()) ending.abort(cause);
+    if (mpi::has_other_ranks()) ending.abort(cause);
     ending.report(cause);
   } else if (ending.active() &&
              ((stream != nullptr && prodstream_stream_close(stream, nullptr) != PRODSTREAM_OK) ||
@@ -63,8 +63,8 @@ extern "C" {
 
 PRODSTREAM_API int prodstream_python_launched_ranks() { return mpi::launch_of_this_rank().ranks; }
 
-PRODSTREAM_API void prodstream_python_watch_world_questions() { watch_world_questions(); }
-PRODSTREAM_API void prodstream_python_forget_world_questions() { forget_world_questions(); }
+PRODSTREAM_API void prodstream_python_watch_world_queries() { watch_world_queries(); }
+PRODSTREAM_API void prodstream_python_forget_world_queries() { forget_world_queries(); }
 
 /// Python tells nobody its exit status until it has ended, and mpi4py has called MPI_Finalize by
 /// then. This puts that call off until the process exits, and aborts instead after a failure.

@@ -57,7 +57,7 @@ bool all_leave() {
 
 }  // namespace
 
-bool has_company() {
+bool has_other_ranks() {
   if (running()) return size_of(MPI_COMM_WORLD) > 1;
   // What the launchers of Open MPI, MPICH, MVAPICH, Slurm, Flux and Cray give to each rank.
   constexpr std::array rank_variables{"PMIX_RANK",   "PMI_RANK",    "PMI_ID",
@@ -69,7 +69,7 @@ bool has_company() {
 }
 
 Launch launch_of_this_rank() {
-  if (!has_company()) return {};
+  if (!has_other_ranks()) return {};
   return {number_in({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1),
           number_in({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE",
                      "SLURM_STEP_TASKS_PER_NODE"},
@@ -90,7 +90,7 @@ void record_status(int status) {
 void abort_job(int status, const std::function<void()>& meanwhile) {
   record_status(status);
   std::fflush(nullptr);
-  if (!has_company()) std::_Exit(status);
+  if (!has_other_ranks()) std::_Exit(status);
   poll_until([&, deadline = now() + abort_grace_seconds] { return meanwhile(), now() > deadline; });
   std::fflush(nullptr);
   if (running()) MPI_Abort(MPI_COMM_WORLD, status);
@@ -102,7 +102,7 @@ void await_abort(int status) {
   abort_job(status);
 }
 
-void leave_job(int status) {
+void abort_from_thread(int status) {
   record_status(status);
   sleep_for(abort_grace_seconds);
   std::fflush(stdout);
@@ -112,12 +112,12 @@ void leave_job(int status) {
   std::_Exit(status);
 }
 
-int call_off_launch(int status) {
-  if (!has_company()) return status;
+int exit_before_handshake(int status) {
+  if (!has_other_ranks()) return status;
   std::fflush(nullptr);
   const bool starts_mpi = !running();
   if (starts_mpi && MPI_Init(nullptr, nullptr) != MPI_SUCCESS) return status;
-  if (has_company() && (status != EXIT_SUCCESS || !all_leave())) abort_job(status);
+  if (has_other_ranks() && (status != EXIT_SUCCESS || !all_leave())) abort_job(status);
   if (starts_mpi) MPI_Finalize();
   return status;
 }

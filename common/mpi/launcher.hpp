@@ -9,7 +9,7 @@ namespace prodstream::detail::mpi {
 
 /// Whether other ranks may be waiting for this process. A command that is typed into an interactive
 /// Slurm step inherits a rank's variables, but is no part of a launch line. Nor is a forked child.
-bool has_company();
+bool has_other_ranks();
 
 struct Launch {
   int ranks = 1;
@@ -37,11 +37,11 @@ constexpr double abort_grace_seconds = 0.5;
 /// As abort_job(), for a thread that is not the program's. The process exits, and the launcher ends
 /// the other ranks. Only under MPICH it calls MPI_Abort, or the launcher would report another
 /// status.
-[[noreturn]] void leave_job(int status);
+[[noreturn]] void abort_from_thread(int status);
 
-/// For a program that gives up before its handshake. If it has_company() it ends the whole job,
+/// For a program that gives up before its handshake. If it has_other_ranks() it ends the whole job,
 /// since some launchers would leave the other ranks waiting. Otherwise it returns `status`, as it
 /// does if all ranks leave with 0.
-int call_off_launch(int status);
+int exit_before_handshake(int status);
 
 }  // namespace prodstream::detail::mpi

@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   if (first == "synthetic") return builtin::run_synthetic(argc - 1, argv + 1);
   if (first == "--version") {
     std::puts(PRODSTREAM_VERSION);
-    return prodstream::detail::mpi::call_off_launch(0);
+    return prodstream::detail::mpi::exit_before_handshake(0);
   }
   const bool help = first == "--help" || first == "-h";
   if (!help) {
@@ -28,5 +28,5 @@ int main(int argc, char** argv) {
       "MODEL is normal-mixture, poisson or synthetic; 'prodstream-worker MODEL --help' lists its "
       "options.\n",
       help ? stdout : stderr);
-  return prodstream::detail::mpi::call_off_launch(help ? 0 : 2);
+  return prodstream::detail::mpi::exit_before_handshake(help ? 0 : 2);
 }

@@ -20,8 +20,8 @@ constexpr std::size_t fewest_probes = 3;
 constexpr std::size_t usual_probes = Evaluator::most_examined;
 constexpr std::size_t most_probes = 64;
 
-// A dearer model gets one probe: on a few workers after their second state, and on the others once
-// it is a small part of their work.
+// A costlier model gets one probe: on a few workers after their second state, and on the others
+// once it is a small part of their work.
 constexpr int early_workers = 4;
 constexpr double calls_worth_a_probe = 20;
 
@@ -49,7 +49,7 @@ AuditedComputer::AuditedComputer(std::unique_ptr<Evaluator> evaluator, const Sca
 
 void AuditedComputer::begin(const protocol::Opened& opened, Hooks hooks) {
   opened_ = &opened;
-  keep_in_touch_ = std::move(hooks.keep_in_touch);
+  progress_ = std::move(hooks.progress);
   if (!opened.checked_states.empty()) probed_shards_ = stream_.shards;
 }
 
@@ -120,7 +120,7 @@ double AuditedComputer::job_seconds() const {
          static_cast<double>(stream_.shards) / worker_count(link_);
 }
 
-/// The scheduler gives dearer states out one by one.
+/// The scheduler gives costlier states out one by one.
 bool AuditedComputer::has_batches() const {
   return evaluator_->batch_states() > 1 && stream_.info.states > 1 &&
          1.5 * batches_.state_seconds() < CallPace::call_seconds;
@@ -180,7 +180,7 @@ bool AuditedComputer::probe_alone() {
       news_.alone.push_back(*std::move(finding));
     }
     next_seconds = now() - before;
-    if (!keep_in_touch_()) return false;
+    if (!progress_()) return false;
   }
   return true;
 }
@@ -212,7 +212,7 @@ void AuditedComputer::probe_batches(double seconds_alone) {
       const auto again = [&] { return examine(in_batch.state, probed_shards_); };
       if (alone != news_.alone.end() && !batches_.compare(*alone, in_batch, again)) return;
     }
-    if (!keep_in_touch_()) return;
+    if (!progress_()) return;
   }
 }
 

@@ -10,7 +10,8 @@ namespace prodstream::detail {
 /// Computes a model that prodstream cannot look into, and does the worker's half of its audit.
 /// After its first state, it computes a few states from all over the scan, alone and then in a
 /// batch. The aggregator compares these probes with the other workers' and with what is stored
-/// (aggregator/audit), so no worker waits for another. The dearer the model, the fewer the probes.
+/// (aggregator/audit), so no worker waits for another. The costlier the model, the fewer the
+/// probes.
 class AuditedComputer final : public Computer {
  public:
   AuditedComputer(std::unique_ptr<Evaluator> evaluator, const ScanContext& scan);
@@ -39,7 +40,7 @@ class AuditedComputer final : public Computer {
   std::unique_ptr<Evaluator> evaluator_;
   const protocol::Open& stream_;
   const protocol::Opened* opened_ = nullptr;
-  std::function<bool()> keep_in_touch_;
+  std::function<bool()> progress_;
   BatchAudit batches_;
   /// A probe is of the first shard, or of all if it is to be compared with stored results.
   std::int64_t probed_shards_ = 1;

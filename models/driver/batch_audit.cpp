@@ -135,7 +135,7 @@ std::int64_t BatchAudit::usual_batch() const {
   return evaluator_.gpu_states() > 0 ? 1 : evaluator_.batch_states();
 }
 
-/// Returns false if a state that looks spoiled is otherwise alone.
+/// Returns false if a state that looks spoiled gives another result when it is computed alone.
 bool BatchAudit::check_suspect(Range batch, const Ring& to) {
   for (const std::int64_t state : {batch.first, batch.end - 1}) {
     if (state == batch.first && last_was_suspect_) continue;

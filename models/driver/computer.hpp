@@ -31,7 +31,7 @@ class Computer {
     /// Call it often while waiting for a GPU. It sends the states that are written by then.
     std::function<void()> send_written = [] {};
     /// Call it often during other work. It returns whether the stream still needs this worker.
-    std::function<bool()> keep_in_touch = {};
+    std::function<bool()> progress = {};
   };
 
   virtual ~Computer() = default;

@@ -45,7 +45,7 @@ void finish_at_exit(int status, void* /*argument*/) {
   if (jobs.alone->active() && !jobs.alone->in_use) jobs.alone->link->ending().leave();
   if (!jobs.started_mpi || !mpi::running()) return;
   const std::shared_ptr<Link>& link = jobs.world->link;
-  if (status != 0 && mpi::has_company()) {
+  if (status != 0 && mpi::has_other_ranks()) {
     // The others may never come. The results are written, and the launcher ends them.
     if (link && link->ending().failed()) mpi::abort_job(status);
     return;
@@ -62,7 +62,7 @@ void finish_at_exit(int status, void* /*argument*/) {
 MPI_Comm resolve(MPI_Comm comm) {
   if (comm == MPI_COMM_NULL || comm == MPI_COMM_SELF) return MPI_COMM_NULL;
   if (comm == MPI_COMM_WORLD && !mpi::running()) {
-    if (!mpi::has_company()) return MPI_COMM_NULL;
+    if (!mpi::has_other_ranks()) return MPI_COMM_NULL;
     int finalized = 0;
     mpi::check(MPI_Finalized(&finalized));
     if (finalized != 0) fail("run_model was called after MPI_Finalize");
@@ -109,7 +109,7 @@ bool wants_other_output(const AggregatorOptions& job, const AggregatorOptions& w
 
 /// Collective, since the first worker's options and folder count.
 bool goes_on(Link& link, const AggregatorOptions& options) {
-  if (!link.served()) return false;
+  if (!link.has_aggregator()) return false;
   link.ending().hold_process();
   link.ask<protocol::Begun>(protocol::Begin{options.quiet});
   bool other = wants_other_output(link.options(), options);

@@ -9,7 +9,7 @@ namespace {
 constexpr double starving_seconds = 0.1;
 /// With fewer workers than this, its own share is still worth more than what they lose.
 constexpr std::size_t workers_worth_serving = 4;
-/// Finished states wait no longer for the rest of their piece, which may be far dearer than they.
+/// Finished states wait no longer for the rest of their piece, which may be far costlier than they.
 constexpr double unsent_seconds = 0.3;
 
 RowShape shape_of(const protocol::Open& stream, std::int64_t shard) {
@@ -38,10 +38,10 @@ PieceWorker::PieceWorker(Link& link, Computer& computer, StateSpace& space,
     memory.prefer_huge_pages(extent.dense);
   }
   computer.begin(opened_, {.send_written = [this] { sender_.send_written(); },
-                           .keep_in_touch =
+                           .progress =
                                [this] {
                                  double time = now();
-                                 return keep_in_touch(0, time);
+                                 return progress(0, time);
                                }});
 }
 
@@ -59,7 +59,7 @@ protocol::Closed PieceWorker::run() {
   }
   computer_.check_best(closed_->summary);
   link_.send(protocol::Left{});
-  link_.stream_closed();
+  link_.stream().closed();
   link_.flush();
   return *closed_;
 }
@@ -99,8 +99,8 @@ void PieceWorker::compute(const protocol::Assignment& piece) {
       sender_.send_early();
       sent_at = time;
     }
-    if (first == piece.range.end || sent_at == time) touched_at_ = 0;
-    if (!keep_in_touch(call_seconds, time)) return;
+    if (first == piece.range.end || sent_at == time) progressed_at_ = 0;
+    if (!progress(call_seconds, time)) return;
   }
 }
 
@@ -115,7 +115,7 @@ void PieceWorker::finish(const std::function<bool()>& interrupted) {
 
 /// Moves the last piece's send on, and a hosted aggregator. Returns whether to go on computing:
 /// another worker may have finished the job. `time` is now(), before and after.
-bool PieceWorker::keep_in_touch(double call_seconds, double& time) {
+bool PieceWorker::progress(double call_seconds, double& time) {
   if (link_.hosts() && !stream_.uses_gpu && call_seconds > starving_seconds &&
       link_.roster().workers().size() >= workers_worth_serving && ++long_calls_ > 1) {
     link_.send(
@@ -124,10 +124,10 @@ bool PieceWorker::keep_in_touch(double call_seconds, double& time) {
     link_.send(protocol::Retire{});
     retired_ = true;
   }
-  if (time - touched_at_ > 200e-6) {
+  if (time - progressed_at_ > 200e-6) {
     // The host serves all who are waiting, but leaves itself time to compute.
     for (int round = 0; link_.progress() && link_.hosts() && round < 256; ++round) continue;
-    time = touched_at_ = now();
+    time = progressed_at_ = now();
     if (!closed_) closed_ = link_.take<protocol::Closed>();
   }
   return !closed_ && !retired_;

@@ -16,7 +16,7 @@ class PieceWorker {
  private:
   void compute(const protocol::Assignment& piece);
   void finish(const std::function<bool()>& interrupted = [] { return false; });
-  bool keep_in_touch(double call_seconds, double& time);
+  bool progress(double call_seconds, double& time);
 
   Link& link_;
   Computer& computer_;
@@ -26,7 +26,7 @@ class PieceWorker {
   std::array<Memory, 2> memory_;
   PieceSender sender_;
   std::int64_t shard_ = 0;
-  double touched_at_ = 0;
+  double progressed_at_ = 0;
   int long_calls_ = 0;  ///< One alone may be the model's start-up.
   bool retired_ = false;
   std::optional<protocol::Closed> closed_;

@@ -79,7 +79,7 @@ std::optional<protocol::Closed> run_command(const ScannedModel& model,
   std::string mistake;
   try {
     command = parse_model_command(description, request.words, request.given);
-    if (!command) return mpi::call_off_launch(EXIT_SUCCESS), std::nullopt;
+    if (!command) return mpi::exit_before_handshake(EXIT_SUCCESS), std::nullopt;
     command->aggregator = command->aggregator.over(parse_job_options(request.options));
   } catch (const std::exception& error) {
     command.reset();

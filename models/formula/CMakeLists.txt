@@ -1,9 +1,9 @@
 # Graphs, their plans and the devices that compute them. None of it knows of MPI or of the driver.
 add_library(
   prodstream_formula STATIC
-  cpu/block_folder.cpp
+  cpu/block_fold.cpp
   cpu/bytecode.cpp
-  cpu/cpu_folder.cpp
+  cpu/cpu_fold.cpp
   cpu/integrator.cpp
   cpu/interpreter.cpp
   cpu/powers.cpp
@@ -14,7 +14,7 @@ add_library(
   devices.cpp
   gpu/source.cpp
   gpu/statements.cpp
-  gpu_folder.cpp
+  gpu_fold.cpp
   graph/definition.cpp
   graph/derivatives.cpp
   graph/elementary_functions.cpp

@@ -14,15 +14,15 @@ void Devices::start_gpu(std::function<std::unique_ptr<Gpu>(const std::stop_token
   starting_ = std::async(std::launch::async, std::move(open), stop_.get_token());
 }
 
-void Devices::keep_in_touch() {
+void Devices::progress() {
   keeping_in_touch_ = true;
-  hooks_.keep_in_touch();
+  hooks_.progress();
   keeping_in_touch_ = false;
 }
 
 std::optional<std::string> Devices::wait_for_gpu() {
   while (starting_.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
-    hooks_.keep_in_touch();
+    hooks_.progress();
   }
   try {
     adopt_gpu();
@@ -59,7 +59,7 @@ double Devices::measure_gpu_gain() {
   };
   parameters_.resize(cpu_states * plan_.parameters);
   repeat_samples(0, parameters_);
-  CpuFolder core(plan_, 1);
+  CpuFold core(plan_, 1);
   const double cpu_rate = rate(cpu_states * cpu_rows.count, [&] {
     core.fold(cpu_rows, parameters_.data(), cpu_states, order.out);
   });
@@ -69,8 +69,8 @@ double Devices::measure_gpu_gain() {
 }
 
 void Devices::adopt_gpu() {
-  GpuFolder& gpu = gpu_.emplace(plan_, starting_.get(),
-                                GpuFolder::Hooks{[this] { keep_in_touch(); }, hooks_.unconverged});
+  GpuFold& gpu = gpu_.emplace(plan_, starting_.get(),
+                              GpuFold::Hooks{[this] { progress(); }, hooks_.unconverged});
   gpu.compare(cpu_, rows_, samples_.data(),
               plan_.parameters > 0 ? std::ssize(samples_) / plan_.parameters : 1);
   gpu.load(rows_);
@@ -130,7 +130,7 @@ void Devices::fold_on_cpu(const Order& order) {
   cpu_.leave_one_core(starting_.valid());
   const std::int64_t batch = batch_states();
   for (std::int64_t first = 0; first < order.states; first += batch) {
-    if (first > 0) hooks_.keep_in_touch();
+    if (first > 0) hooks_.progress();
     const std::int64_t count = std::min(batch, order.states - first);
     parameters_.resize(count * plan_.parameters);
     order.parameters(order.first_state + first, parameters_);

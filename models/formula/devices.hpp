@@ -3,7 +3,7 @@
 #include <future>
 #include <optional>
 
-#include "models/formula/gpu_folder.hpp"
+#include "models/formula/gpu_fold.hpp"
 
 namespace prodstream::detail::formula {
 
@@ -15,7 +15,7 @@ class Devices {
   struct Hooks {
     std::function<void(std::string)> log;
     /// Called often during a long fold. It may ask what is written, but must not fold or collect.
-    std::function<void()> keep_in_touch;
+    std::function<void()> progress;
     /// Names at least one of any states with an integral that did not converge.
     std::function<void(std::int64_t state)> unconverged;
   };
@@ -50,7 +50,7 @@ class Devices {
   }
 
  private:
-  void keep_in_touch();
+  void progress();
   void adopt_gpu();
   /// If the step fails, the CPU takes the GPU's work over.
   void with_gpu(const std::function<void()>& step);
@@ -60,14 +60,14 @@ class Devices {
   std::vector<double> samples_;
   Hooks hooks_;
   bool keeping_in_touch_ = false;  ///< What is thrown meanwhile is no fault of the GPU.
-  CpuFolder cpu_;
+  CpuFold cpu_;
   std::vector<double> parameters_;
   Rows rows_;
 
   double started_ = 0;
   std::stop_source stop_;
   std::future<std::unique_ptr<Gpu>> starting_;
-  std::optional<GpuFolder> gpu_;
+  std::optional<GpuFold> gpu_;
   std::int64_t cpu_states_ = 0;
   std::int64_t lost_gpu_states_ = 0;  ///< Those that a GPU wrote before it failed.
 };

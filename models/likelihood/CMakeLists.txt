@@ -1,5 +1,5 @@
 # Eigen's SIMD kernels add in an order that depends on the processor, and a fit's bits must not.
-add_library(prodstream_linear_algebra STATIC fit/spectrum.cpp)
+add_library(prodstream_linear_algebra STATIC fit/eigenbasis.cpp)
 target_compile_definitions(prodstream_linear_algebra PRIVATE EIGEN_DONT_VECTORIZE)
 target_link_libraries(prodstream_linear_algebra PRIVATE prodstream_base Eigen3::Eigen)
 
@@ -8,13 +8,13 @@ target_link_libraries(prodstream_passes PUBLIC prodstream_formula)
 
 target_sources(
   prodstream
-  PRIVATE fit/climb.cpp
+  PRIVATE fit/trust_region.cpp
           fit/falls.cpp
           fit/fit.cpp
           fit/interval.cpp
           fit/kinks.cpp
           fit/table.cpp
-          fit/verdict.cpp
+          fit/convergence.cpp
           likelihood.cpp
           objective.cpp
           serving.cpp
@@ -22,7 +22,7 @@ target_sources(
           sums/cores.cpp
           sums/cpu_pass.cpp
           sums/devices.cpp
-          sums/placement.cpp
+          sums/device_options.cpp
           sums/row_adder.cpp
           sums/row_sorter.cpp
           term.cpp)

@@ -94,7 +94,7 @@ Likelihood::Likelihood(const formula::Definition& definition, const LikelihoodIn
       Data{{copies->begin(), copies->end()},
            copies,
            inputs.job != nullptr ? &Rounds::of(*inputs.job) : nullptr},
-      Placement(inputs.device, inputs.threads), parameters_for(definition, columns, inputs));
+      DeviceOptions(inputs.device, inputs.threads), parameters_for(definition, columns, inputs));
 }
 
 std::vector<std::string> Likelihood::names() const {
@@ -176,12 +176,12 @@ Likelihood Likelihood::operator+(const Likelihood& other) const {
 Fit::Fit(Maximum found)
     : converged(found.converged),
       message(found.message),
-      log_likelihood(found.summit.at.value),
+      log_likelihood(found.best.at.value),
       covariance(found.covariance.elements),
       maximum_(std::make_shared<Maximum>(std::move(found))) {
   const FloatEnvironment environment;
   for (std::size_t i = 0; const Parameter& parameter : maximum_->objective->parameters()) {
-    values[parameter.name] = maximum_->summit.point[i];
+    values[parameter.name] = maximum_->best.point[i];
     errors[parameter.name] = std::sqrt(maximum_->covariance(i, i));
     ++i;
   }

@@ -23,7 +23,7 @@ bool allows(const Bounds& bounds, double value) {
 
 }  // namespace
 
-Objective::Objective(Density density, Data data, Placement placement,
+Objective::Objective(Density density, Data data, DeviceOptions device_options,
                      std::vector<Parameter> parameters)
     : parameters_(std::move(parameters)),
       has_kinks_(density.has_kinks()),
@@ -40,7 +40,7 @@ Objective::Objective(Density density, Data data, Placement placement,
   }
   const bool has_integrals = density.has_integrals();
   parts_.push_back(
-      {std::make_shared<Term>(std::move(density), std::move(data), std::move(placement)),
+      {std::make_shared<Term>(std::move(density), std::move(data), std::move(device_options)),
        std::move(places), has_integrals});
   sample_.push_back(term(0).all_rows());
   if (!std::isfinite(evaluate(Depth::value, start).value))

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/likelihood/fit/spectrum.hpp"
+#include "models/likelihood/fit/eigenbasis.hpp"
 #include "models/likelihood/term.hpp"
 #include "prodstream/likelihood.hpp"
 
@@ -36,7 +36,8 @@ struct Evaluation {
 class Objective {
  public:
   /// Throws an Error if the start is impossible.
-  Objective(Density density, Data data, Placement placement, std::vector<Parameter> parameters);
+  Objective(Density density, Data data, DeviceOptions device_options,
+            std::vector<Parameter> parameters);
   /// A shared parameter keeps within the bounds of both. It starts at the first of their starts
   /// that lies there, or else in the middle.
   Objective(const Objective& a, const Objective& b);

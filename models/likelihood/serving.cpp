@@ -1,6 +1,5 @@
 #include "models/likelihood/serving.hpp"
 
-#include "worker/guards/collectives.hpp"
 #include "worker/job/peers.hpp"
 #include "worker/rounds/rounds.hpp"
 
@@ -57,34 +56,20 @@ std::unique_ptr<Serving> Serving::start(Rounds& rounds,
 }
 
 Serving::Serving(Rounds& rounds, std::shared_ptr<const Objective> objective)
-    : rounds_(rounds), objective_(std::move(objective)) {
+    : session_(rounds), objective_(std::move(objective)) {
   if (worker_count(rounds.link()) == 1) return;
   for (std::size_t term = 0; term < objective_->terms(); ++term) {
     objective_->term(term).announce_with(std::bind_front(send_call, std::ref(rounds), term));
   }
-  watch_collectives();
-  set_waiting_workers(&rounds.link());
 }
 
 Serving::~Serving() {
   if (!objective_) return;
-  Link& link = rounds_.link();
-  if (link.inherited() || !link.ending().active()) {
-    release_terms();
-  } else if (std::uncaught_exceptions() > exceptions_at_start_) {
-    release_terms();
-    link.ending().report_failed_call("an exception was thrown while a likelihood was served");
-  } else {
-    try {
-      stop();
-    } catch (const std::exception& error) {
-      link.ending().report_unreturned(error.what());
-    }
-  }
+  release_terms();
+  session_.leave();
 }
 
 void Serving::release_terms() {
-  set_waiting_workers(nullptr);
   for (std::size_t term = 0; term < objective_->terms(); ++term)
     objective_->term(term).announce_with(nullptr);
   objective_.reset();
@@ -93,7 +78,7 @@ void Serving::release_terms() {
 void Serving::stop() {
   if (!objective_) return;
   release_terms();
-  if (worker_count(rounds_.link()) > 1) rounds_.send_points(std::nullopt);
+  session_.stop();
 }
 
 }  // namespace prodstream::detail::likelihood

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/likelihood/objective.hpp"
+#include "worker/rounds/serve_session.hpp"
 
 namespace prodstream::detail::likelihood {
 
@@ -22,9 +23,8 @@ class Serving {
  private:
   void release_terms();
 
-  Rounds& rounds_;
+  ServeSession session_;
   std::shared_ptr<const Objective> objective_;  ///< Null once it has stopped.
-  int exceptions_at_start_ = std::uncaught_exceptions();
 };
 
 }  // namespace prodstream::detail::likelihood

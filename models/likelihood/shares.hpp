@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/likelihood/sums/order.hpp"
 #include "models/likelihood/sums/pass.hpp"
+#include "models/likelihood/sums/pass_request.hpp"
 
 namespace prodstream::detail {
 class Rounds;

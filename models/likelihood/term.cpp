@@ -42,12 +42,12 @@ Term::Total with_prior(const Term::Total& rows, double prior) {
 
 }  // namespace
 
-Term::Term(Density density, Data data, Placement placement)
+Term::Term(Density density, Data data, DeviceOptions device_options)
     : density_(std::move(density)),
       data_(std::move(data)),
-      placement_(std::move(placement)),
+      device_options_(std::move(device_options)),
       forks_(mpi::forks()),
-      devices_(std::make_unique<Devices>(density_, data_.columns, placement_)) {
+      devices_(std::make_unique<Devices>(density_, data_.columns, device_options_)) {
   require_valid(density_, data_);
   if (data_.job != nullptr) shares_.emplace(*data_.job, density_, data_.columns);
   if (!data_.columns.empty() && all_rows().count == 0) fail("the data has no rows");
@@ -60,8 +60,8 @@ Term::~Term() {
 Devices& Term::devices() {
   if (forks_ != mpi::forks()) {
     std::ignore = devices_.release();  // Its destructor would wait for the parent's threads.
-    placement_.device.kind = DeviceChoice::Kind::cpu;
-    devices_ = std::make_unique<Devices>(density_, data_.columns, placement_);
+    device_options_.device.kind = DeviceChoice::Kind::cpu;
+    devices_ = std::make_unique<Devices>(density_, data_.columns, device_options_);
     forks_ = mpi::forks();
   }
   return *devices_;

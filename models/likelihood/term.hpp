@@ -21,7 +21,7 @@ class Term {
   using Announcer =
       std::function<void(Depth, std::span<const double> points, std::span<const RowChoice> rows)>;
 
-  Term(Density density, Data data, Placement placement);
+  Term(Density density, Data data, DeviceOptions device_options);
   ~Term();
   Term(const Term&) = delete;
   Term& operator=(const Term&) = delete;
@@ -54,7 +54,7 @@ class Term {
   Data data_;
   std::optional<Shares> shares_;
   Announcer announcer_;
-  Placement placement_;
+  DeviceOptions device_options_;
   int forks_;  ///< Of the process that made the devices.
   std::unique_ptr<Devices> devices_;
 };

@@ -138,11 +138,11 @@ def test_mixing_that_shows_late_is_refused(python):
 def test_a_costly_function_is_hardly_probed(python):
     text = """
         calls = []
-        def dear(a):
+        def costly(a):
             calls.append(len(a))
             time.sleep(0.2)
             return a[:, 0]
-        prodstream.run_model(dear, states={"a": np.arange(1.0, 5)}, op="sum", output="scan.h5")
+        prodstream.run_model(costly, states={"a": np.arange(1.0, 5)}, op="sum", output="scan.h5")
         assert sum(calls) == 4, calls
     """
     python(text)

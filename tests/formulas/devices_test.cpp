@@ -99,7 +99,7 @@ class PretendedGpu final : public Gpu {
   static constexpr std::int64_t most_states = 16384;
 
   Behaviour* behaviour_;
-  CpuFolder cpu_;
+  CpuFold cpu_;
   Rows rows_;
   std::vector<double> slopes_ = std::vector<double>(most_states);
   std::vector<PartialsRoom> rooms_;

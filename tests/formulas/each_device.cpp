@@ -6,7 +6,7 @@
 
 #include "common/node.hpp"
 #include "models/formula/gpu/source.hpp"
-#include "models/formula/gpu_folder.hpp"
+#include "models/formula/gpu_fold.hpp"
 #include "tests/kernels/every_target.hpp"
 
 using namespace prodstream;
@@ -17,7 +17,7 @@ namespace {
 
 using Fold = std::function<void(const Rows& rows, const Destinations& out)>;
 
-std::vector<Result> fold_shards(const Plan& plan, CpuFolder& cpu, const Table& columns,
+std::vector<Result> fold_shards(const Plan& plan, CpuFold& cpu, const Table& columns,
                                 std::int64_t states, std::int64_t shards, const Fold& fold) {
   const std::int64_t rows = std::ssize(columns[0]);
   const PartialsRoom total(plan, states);
@@ -70,7 +70,7 @@ std::vector<Result> OnEachDevice::evaluate(const Plan& plan, const Table& column
   for (const auto& state : states) flat.insert(flat.end(), state.begin(), state.end());
   const std::int64_t count = std::ssize(states);
   const auto on_cpu = [&](int threads) {
-    CpuFolder cpu(plan, threads);
+    CpuFold cpu(plan, threads);
     unconverged.clear();
     return fold_shards(plan, cpu, columns, count, shards,
                        [&](const Rows& rows, const Destinations& out) {
@@ -84,10 +84,10 @@ std::vector<Result> OnEachDevice::evaluate(const Plan& plan, const Table& column
     return results;
   }
   unconverged.clear();
-  CpuFolder cpu(plan, 1);
+  CpuFold cpu(plan, 1);
   // The code is written for the first shard, and must be right for the others.
-  std::optional<GpuFolder> gpu;
-  const GpuFolder::Hooks hooks{[] {}, [this](std::int64_t state) { unconverged.push_back(state); }};
+  std::optional<GpuFold> gpu;
+  const GpuFold::Hooks hooks{[] {}, [this](std::int64_t state) { unconverged.push_back(state); }};
   const auto parameters = [&](std::int64_t state, std::span<double> to) {
     std::copy_n(flat.data() + state * plan.parameters, to.size(), to.begin());
   };

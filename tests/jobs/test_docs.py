@@ -6,8 +6,9 @@ import pytest
 
 from launch import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = [ROOT / "README.md", ROOT / "tests/README.md", *sorted(ROOT.glob("models/*/README.md"))]
+PAGES += sorted(ROOT.glob("docs/*.md"))
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def anchors(page):

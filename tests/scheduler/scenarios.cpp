@@ -79,9 +79,9 @@ Scenario rising_cost(Scenario scenario) {
 /// In each of four stretches, the last tenth of the states costs fifty times as much as the rest.
 Scenario jumping_cost(Scenario scenario) {
   scenario.cost_below = [period = scenario.states / 4](std::int64_t state) {
-    const std::int64_t dear = state / period * (period / 10) +
-                              std::max<std::int64_t>(0, state % period - (period - period / 10));
-    return static_cast<double>(state + 49 * dear) / 5.9;
+    const std::int64_t costly = state / period * (period / 10) +
+                                std::max<std::int64_t>(0, state % period - (period - period / 10));
+    return static_cast<double>(state + 49 * costly) / 5.9;
   };
   return scenario;
 }
@@ -132,8 +132,8 @@ std::vector<Case> standard_cases(int workers, std::uint64_t seed) {
   add("few shards, changing",
       lasting(10, sharded(changing(workers, random, 10), few_shards, 0.05), 4));
   // The window is too short to take turns in, so whole workers must add up to equal speeds.
-  add("few shards, dear loads", lasting(30, sharded(half_slower(workers, 4), few_shards, 0.3), 0.5),
-      0.75);
+  add("few shards, costly loads",
+      lasting(30, sharded(half_slower(workers, 4), few_shards, 0.3), 0.5), 0.75);
   add("a shard each, noisy",
       lasting(10, {.nodes = even(workers), .shards = workers, .loading = 0.1, .jitter = 0.5}, 1));
   add("a shard each, 20x, 1 s window", lasting(10, sharded(mixed, workers, 0.02), 1));

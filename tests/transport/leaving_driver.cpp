@@ -1,4 +1,4 @@
-// leaving-driver HOW: a C++ program that takes one of the liberties which only C++ can.
+// leaving-driver HOW: a C++ program that leaves its job in a way that only C++ allows.
 
 #include <algorithm>
 #include <array>

@@ -128,7 +128,7 @@ def test_a_launched_aggregators_options_win_and_the_programs_fill_in(tmp_path):
     assert launch.events(ended.stderr, "start")[0]["output"] == "program.h5"
     succeed(program, launch.aggregator("-o", "launched.h5"), cwd=tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {"program.h5", "launched.h5"}
-    # The program's leave to overwrite is for its own file.
+    # --overwrite applies only to the file that it was given with.
     refuse(program, launch.aggregator("-o", "launched.h5"), cwd=tmp_path, saying="exists already")
 
 

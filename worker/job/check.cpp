@@ -19,7 +19,7 @@ void take_part_in_check(Link& link) {
   }
   link.send(protocol::Checked{count_gpus()});
   link.wait_until([&] { return link.sends_in_flight() == 0; });
-  link.ending().forgo();
+  link.ending().end_unstarted();
   mpi::finalize(false);
   std::exit(EXIT_SUCCESS);
 }

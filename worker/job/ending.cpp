@@ -54,7 +54,9 @@ bool Ending::finish_within(double seconds) {
   if (failure_) refuse("finish");
   if (over()) return true;
   if (active()) {
-    if (!link_.settle_streams(seconds)) return false;
+    if (!link_.stream().complete_deferred_close(seconds)) return false;
+    if (const std::optional<std::string>& name = link_.stream().name())
+      fail_job("finished while stream '{}' was open; close it first", *name);
     link_.notices().announce("finish");
     link_.send(protocol::Finish{});
     phase_ = Phase::finishing;
@@ -87,7 +89,7 @@ void Ending::report(const std::string& cause, Others others) noexcept {
   phase_ = Phase::failing;
   failure_ = fmt::format("rank {}: {}", roster.rank(), cause);
   try {
-    link_.send(protocol::Failure{cause, link_.flush_stream(), others});
+    link_.send(protocol::Failure{cause, link_.stream().flush(), others});
     // A host answers only inside its own calls, and may sit in a barrier.
     const bool may_never_answer = roster.hosted() && others != Others::are_in_this_call;
     const double seconds =
@@ -108,7 +110,7 @@ void Ending::report_failed_call(const std::string& cause) noexcept {
   if (link_.roster().workers().size() > 1) report(cause, Others::are_in_this_call);
 }
 
-void Ending::hear(const protocol::Failed& failed) {
+void Ending::on_remote_failure(const protocol::Failed& failed) {
   failure_ = failed.cause;
   heard_ = true;
   if (std::exchange(phase_, Phase::failing) == Phase::failing) return;
@@ -122,9 +124,9 @@ void Ending::lose_aggregator() {
 }
 
 void Ending::acknowledge() noexcept try {
-  link_.wait_until([&] { return !link_.drain_stream() && link_.sends_in_flight() == 0; },
+  link_.wait_until([&] { return !link_.stream().drain() && link_.sends_in_flight() == 0; },
                    sending_seconds);
-  link_.stream_closed();
+  link_.stream().closed();
   conclude(link_.ask<protocol::Finished>(protocol::Acknowledge{}));
 } catch (const Error&) {
   give_up_on_aggregator();
@@ -133,10 +135,11 @@ void Ending::acknowledge() noexcept try {
 void Ending::give_up_on_aggregator() noexcept {
   const Roster& roster = link_.roster();
   const std::string cause = failure_.value_or("");
-  print_error(!link_.served() ? cause
-                              : fmt::format("{}; the aggregator, rank {}, is gone or silent, and "
-                                            "--resume goes on from its journal",
-                                            cause, roster.server()));
+  print_error(!link_.has_aggregator()
+                  ? cause
+                  : fmt::format("{}; the aggregator, rank {}, is gone or silent, and "
+                                "--resume goes on from its journal",
+                                cause, roster.server()));
   conclude({exit_status::failed});
 }
 
@@ -145,11 +148,11 @@ void Ending::conclude(const protocol::Finished& last_reply) {
   finalize_may_hang_ = last_reply.finalize_may_hang;
   if (!aborting()) link_.wait_until([&] { return link_.all_sent(); });
   phase_ = Phase::over;
-  link_.stream_closed();
+  link_.stream().closed();
   link_.close();
   if (aborting()) {
-    until_finalize_ =
-        link_.shared_from_this();  // It may host the aggregator that ends the process.
+    // It may host the aggregator that ends the process.
+    until_finalize_ = link_.shared_from_this();
     return abort_soon(abort_status_);
   }
   signals_.clear();

@@ -57,7 +57,7 @@ class Ending {
   void leave() noexcept;
 
   /// Ends a job that never began, with no message.
-  void forgo() { phase_ = Phase::over; }
+  void end_unstarted() { phase_ = Phase::over; }
 
   /// Ends the job for a failure that the program knows of, once the finished states are stored.
   /// Only the first counts.
@@ -85,7 +85,7 @@ class Ending {
   }
 
   /// For the Link: the job has failed elsewhere. It throws that, unless this worker is failing too.
-  void hear(const protocol::Failed& failed);
+  void on_remote_failure(const protocol::Failed& failed);
   [[noreturn]] void lose_aggregator();
 
   /// Stores the finished states, and ends every process.

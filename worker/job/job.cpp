@@ -49,7 +49,7 @@ int Job::local_rank() const { return link_->roster().local_rank(); }
 void Job::log(std::string_view text) {
   const CallScope in_call(*link_);
   link_->ending().require_active("log");
-  if (!link_->served()) return;
+  if (!link_->has_aggregator()) return;
   link_->send(protocol::Note{std::string(text)});
   link_->progress();
 }

@@ -66,7 +66,7 @@ bool Link::progress() {
   });
   for (const int rank : inbox_.deaths()) aggregator_died_ |= rank == roster_.server();
   if (aggregator_died_) ending_.lose_aggregator();
-  if (const auto failed = take<protocol::Failed>()) ending_.hear(*failed);
+  if (const auto failed = take<protocol::Failed>()) ending_.on_remote_failure(*failed);
   return worked;
 }
 
@@ -76,7 +76,7 @@ bool Link::wait_until(const std::function<bool()>& done, double seconds) {
   constexpr double awake_seconds = 1e-3;
   const double awake_until = now() + awake_seconds;
   for (Backoff backoff; !done();) {
-    const bool drained = drain_stream();
+    const bool drained = stream_.drain();
     if (progress() || drained) {
       backoff = {};
     } else if (now() < awake_until) {
@@ -93,26 +93,12 @@ void Link::flush() {
   wait_until([&] { return all_sent(); }, 1);
 }
 
-bool Link::complete_deferred_close(double seconds) {
-  const auto resume = std::exchange(deferred_, nullptr);
-  if (!resume || resume(seconds)) return true;
-  deferred_ = resume;
-  return false;
-}
-
-bool Link::settle_streams(double seconds) {
-  if (!complete_deferred_close(seconds)) return false;
-  if (open_stream_)
-    ending_.fail_job("finished while stream '{}' was open; close it first", *open_stream_);
-  return true;
-}
-
 protocol::Opened Link::open(protocol::Open request) {
   ending_.require_active("open");
-  complete_deferred_close(HUGE_VAL);
-  if (open_stream_) {
+  stream_.complete_deferred_close(HUGE_VAL);
+  if (stream_.name()) {
     ending_.fail_job("opened stream '{}' while '{}' was still open; close that first",
-                     request.info.name, *open_stream_);
+                     request.info.name, *stream_.name());
   }
   if (host_ && !hosts()) {
     try {
@@ -130,7 +116,7 @@ protocol::Opened Link::open(protocol::Open request) {
   const double seconds = request.uses_gpu ? 100e-6 : HUGE_VAL;
   std::optional<protocol::Opened> opened;
   while (!opened) opened = await<protocol::Opened>(seconds);
-  open_stream_ = request.info.name;
+  stream_.opened(request.info.name);
   return *opened;
 }
 
@@ -138,20 +124,6 @@ void Link::close() {
   if (ending_.failed()) peers_.abandon();  // A collective may be left half done.
   if (ending_.aborting()) return roster_.abandon();
   host_.reset();
-}
-
-void Link::tend_stream() {
-  constexpr double every_seconds = 0.1;
-  if (stream_ == nullptr || now() - tended_at_ < every_seconds) return;
-  tended_at_ = now();
-  stream_->flush();
-  stream_->drain();
-  progress();
-}
-
-void Link::stream_closed() {
-  open_stream_.reset();
-  stream_ = nullptr;
 }
 
 }  // namespace prodstream::detail

@@ -15,11 +15,13 @@
 #include "worker/job/host.hpp"
 #include "worker/job/notices.hpp"
 #include "worker/job/single_caller_guard.hpp"
+#include "worker/job/stream_slot.hpp"
 #include "worker/stream/ring_memory.hpp"
 
 namespace prodstream::detail {
 
-/// A worker's line to the aggregator: its requests and replies, and the stream that is open.
+/// A worker's line to the aggregator: its requests and replies. It also holds the job's other
+/// parts.
 class Link : public std::enable_shared_from_this<Link> {
  public:
   /// Does the handshake; see connect().
@@ -35,12 +37,13 @@ class Link : public std::enable_shared_from_this<Link> {
   RingMemory& memory() { return memory_; }
   Notices& notices() { return notices_; }
   SingleCallerGuard& caller_guard() { return caller_guard_; }
+  StreamSlot& stream() { return stream_; }
   Ending& ending() { return ending_; }
 
   /// Whether this process is a forked child of the one that joined. It must leave the job alone.
   [[nodiscard]] bool inherited() const { return forks_ != mpi::forks(); }
   /// Whether there is an aggregator yet. A hosted one starts with the first stream.
-  [[nodiscard]] bool served() const { return !roster_.hosted() || streams_ > 0; }
+  [[nodiscard]] bool has_aggregator() const { return !roster_.hosted() || streams_ > 0; }
   /// Whether it is in this process.
   [[nodiscard]] bool hosts() const { return host_ && host_->has_aggregator(); }
   [[nodiscard]] std::int64_t delivered() const { return host_->delivered(); }
@@ -90,41 +93,17 @@ class Link : public std::enable_shared_from_this<Link> {
     return await<Reply>(HUGE_VAL).value();  // NOLINT(bugprone-unchecked-optional-access)
   }
 
-  // Streams.
-
-  /// A stream whose finished states this worker may still hold.
-  class OpenStream {
-   public:
-    virtual ~OpenStream() = default;
-    /// Publishes all that this worker has pushed, and returns how far that is.
-    virtual std::int64_t flush() = 0;
-    /// Passes on what its group has finished. Returns whether there was any.
-    virtual bool drain() = 0;
-  };
-
-  /// Opens a stream on the aggregator. It counts as open until stream_closed().
+  /// Opens a stream on the aggregator, and puts it into the slot.
   protocol::Opened open(protocol::Open request);
-  /// Waits and failures drain this stream, until it is closed or null is given.
-  void watch(OpenStream* stream) { stream_ = stream; }
-  void stream_closed();
-  /// Passes an open stream's finished states on, now and then, while the program takes rounds.
-  void tend_stream();
-
-  /// As those of the OpenStream, if there is one.
-  std::int64_t flush_stream() { return stream_ != nullptr ? stream_->flush() : -1; }
-  bool drain_stream() { return stream_ != nullptr && stream_->drain(); }
-  /// Leaves a close that a destructor began to the next collective call. `resume` waits for so many
-  /// seconds, and returns whether the stream has closed.
-  void defer(std::function<bool(double seconds)> resume) { deferred_ = std::move(resume); }
-  /// Before the job finishes. Returns false if `seconds` pass first, and fails if a stream is open.
-  bool settle_streams(double seconds);
+  /// Keeps an open stream moving while the program takes rounds.
+  void progress_stream() {
+    if (stream_.pass_on_if_due()) progress();
+  }
 
   /// For the Ending: there will be no more messages.
   void close();
 
  private:
-  bool complete_deferred_close(double seconds);
-
   int forks_ = mpi::forks();
   Roster roster_;
   AggregatorOptions options_;
@@ -138,10 +117,7 @@ class Link : public std::enable_shared_from_this<Link> {
   SingleCallerGuard caller_guard_;
 
   std::int64_t streams_ = 0;
-  std::optional<std::string> open_stream_;
-  OpenStream* stream_ = nullptr;
-  double tended_at_ = 0;
-  std::function<bool(double)> deferred_;
+  StreamSlot stream_;
   bool aggregator_died_ = false;
   Ending ending_{*this};
 };

@@ -118,7 +118,7 @@ void abort_soon(int status) {
       new FinalizeHook([status] { mpi::abort_job(status); });
   std::thread([status] {
     sleep_for(mpi::abort_grace_seconds);  // An aggregator goes first.
-    mpi::leave_job(status);
+    mpi::abort_from_thread(status);
   }).detach();
 }
 

@@ -29,8 +29,8 @@ struct Call {
   Kind kind = Kind::allreduce;
   std::uint8_t op = 0;              ///< The first output's Op.
   std::uint16_t named_outputs = 0;  ///< For messages; it may wrap around.
-  std::uint64_t outputs_digest =
-      0;  ///< Of their names and operations, or of a likelihood's points.
+  /// Of their names and operations, or of a likelihood and its points.
+  std::uint64_t outputs_digest = 0;
   std::int64_t states = 0;
   std::int64_t total_width = unchecked;
   std::int64_t width = 0;  ///< This rank's own.

@@ -5,7 +5,7 @@
 #include "common/limits.hpp"
 #include "common/number/binned_sum.hpp"
 #include "common/text.hpp"
-#include "worker/guards/world_questions.hpp"
+#include "worker/guards/world_queries.hpp"
 #include "worker/rounds/array_reduction.hpp"
 #include "worker/rounds/dots.hpp"
 #include "worker/rounds/points.hpp"
@@ -35,12 +35,12 @@ struct BinnedSums {
 
 }  // namespace
 
-Rounds::Rounds(Link& link) : link_(link), waiter_(link) { watch_world_questions(); }
+Rounds::Rounds(Link& link) : link_(link), waiter_(link) { watch_world_queries(); }
 Rounds::~Rounds() = default;
 
 Call Rounds::begin(Kind kind) {
   link_.ending().require_active(name_of(kind));
-  link_.tend_stream();
+  link_.progress_stream();
   return {.rank = link_.roster().rank(), .kind = kind};
 }
 
@@ -56,7 +56,7 @@ rounds::Steps& Rounds::steps(const Call& call) {
 }
 
 std::int64_t Rounds::checked_total(Kind kind, std::optional<std::int64_t> total_width) {
-  if (!total_width) refuse_if_world_misled(link_);
+  if (!total_width) refuse_if_split_by_world(link_);
   if (total_width.value_or(0) < 0)
     link_.ending().fail_call("{} got a negative total_width", name_of(kind));
   return total_width.value_or(Call::unchecked);

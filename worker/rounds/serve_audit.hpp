@@ -9,7 +9,7 @@ namespace prodstream::detail {
 
 /// The first worker's checks of a served function. It has a few points evaluated again: alone, to
 /// compare them with their batch, and at the end, to see whether the function has changed. Those
-/// come from the 1st, 4th, 16th call and so on, so a dear function pays little for them.
+/// come from the 1st, 4th, 16th call and so on, so a costly function pays little for them.
 class ServeAudit {
  public:
   /// One point that was evaluated alone. There is a result for each output.

@@ -44,8 +44,6 @@ RowSource rows_written_by(Rounds& rounds, Terms terms, std::int64_t width) {
 Service::Service(Rounds& rounds, RowSource source, RoundOptions options)
     : rounds_(rounds), source_(std::move(source)), options_(std::move(options)) {}
 
-Service::~Service() { set_waiting_workers(nullptr); }
-
 std::unique_ptr<Service> Service::start(Rounds& rounds, RowSource source, RoundOptions options) {
   Link& link = rounds.link();
   link.ending().require_active("serve");
@@ -63,10 +61,7 @@ std::unique_ptr<Service> Service::start(Rounds& rounds, RowSource source, RoundO
                               return leader->sample(point, latest);
                             });
   }
-  if (worker_count(link) > 1) {
-    watch_collectives();
-    set_waiting_workers(&link);
-  }
+  service->session_.emplace(rounds);
   return service;
 }
 
@@ -130,7 +125,7 @@ ServeAudit::Sample Service::sample(std::span<const double> point, bool latest) {
   }
   const DeviceRows* on_device = rows_.on_device;
   made.own_factors = on_device != nullptr ? on_device->width : std::ssize(rows_.factors);
-  // Rows that are out of sight are taken for floats, which have the wider tolerance.
+  // The precision of rows on a GPU is unknown, so assume float, which has the wider tolerance.
   made.bits =
       rows_.factors.empty() ? std::numeric_limits<float>::digits : significant_bits(rows_.factors);
   return made;
@@ -156,31 +151,21 @@ void Service::reduce(Kind kind, std::int64_t count, std::vector<Result>& results
   }
 }
 
+void Service::require_unchanged() {
+  if (!audit_ || !audit_->changed_on_first_worker()) return;
+  link_.ending().fail_call(
+      "the function given to serve has changed on the first worker alone, so its values mixed two "
+      "functions. The other workers never see a variable that is set inside serve: make it part of "
+      "the point, or serve once for each value. If the function is random, say so with the option "
+      "random");
+}
+
 void Service::stop() {
-  set_waiting_workers(nullptr);
-  if (worker_count(link_) == 1) return;
-  if (audit_ && audit_->changed_on_first_worker()) {
-    link_.ending().fail_call(
-        "the function given to serve has changed on the first worker alone, so its values mixed "
-        "two "
-        "functions. The other workers never see a variable that is set inside serve: make it part "
-        "of the point, "
-        "or serve once for each value. If the function is random, say so with the option random");
-  }
-  rounds_.send_points(std::nullopt);
+  if (session_) session_->stop([this] { require_unchanged(); });
 }
 
 void Service::leave() noexcept {
-  if (link_.inherited() || !link_.ending().active()) return;
-  if (std::uncaught_exceptions() > exceptions_at_start_) {
-    return link_.ending().report_failed_call(
-        "an exception was thrown out of the scope of its prodstream::Server");
-  }
-  try {
-    stop();
-  } catch (const std::exception& error) {
-    link_.ending().report_unreturned(error.what());
-  }
+  if (session_) session_->leave([this] { require_unchanged(); });
 }
 
 void served_values(const RoundOptions& options, std::int64_t states, const Result* results,

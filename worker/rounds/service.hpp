@@ -1,9 +1,8 @@
 #pragma once
 
-#include <exception>
-
 #include "worker/rounds/rounds.hpp"
 #include "worker/rounds/serve_audit.hpp"
+#include "worker/rounds/serve_session.hpp"
 
 namespace prodstream::detail {
 
@@ -24,7 +23,7 @@ class Service {
   Service(Rounds& rounds, RowSource source, RoundOptions options);
   Service(const Service&) = delete;
   Service& operator=(const Service&) = delete;
-  ~Service();
+  ~Service() = default;
 
   /// The first worker gets its Service at once. The others serve it until it stops, and get null.
   static std::unique_ptr<Service> start(Rounds& rounds, RowSource source, RoundOptions options);
@@ -32,7 +31,7 @@ class Service {
   /// On the first worker. The results lie as those of Rounds::allreduce do, until the next call.
   const std::vector<Result>& evaluate(std::span<const double> values, std::int64_t count);
   void stop();
-  /// Stops, unless an exception is unwinding that was not when this was made.
+  /// As ServeSession::leave.
   void leave() noexcept;
 
   [[nodiscard]] const RoundOptions& options() const { return options_; }
@@ -42,6 +41,7 @@ class Service {
   void evaluate_one_by_one(const Points& points);
   void take_rows(const Points& points);
   void reduce(rounds::Kind kind, std::int64_t count, std::vector<Result>& results);
+  void require_unchanged();
   ServeAudit::Sample sample(std::span<const double> point, bool latest);
 
   Rounds& rounds_;
@@ -52,7 +52,7 @@ class Service {
   std::vector<Result> results_;
   std::optional<ServeAudit> audit_;
   bool one_by_one_ = false;
-  int exceptions_at_start_ = std::uncaught_exceptions();
+  std::optional<ServeSession> session_;  ///< On the first worker.
 };
 
 /// Writes what an optimiser wants of each result: a sum as it is, and else the logarithm, which is

@@ -21,7 +21,7 @@ void Waiter::pause(double& idle_since, double& looked) {
   const double time = now();
   if (time - looked > look_every) {
     looked = time;
-    link_.tend_stream();
+    link_.progress_stream();
     if (link_.progress()) idle_since = time;
     link_.notices().poll();
     if (const Notices::Notice* stray = link_.notices().stray()) {

@@ -1,6 +1,6 @@
 // The calls of a PushStream that wait for the aggregator.
 
-#include "worker/guards/world_questions.hpp"
+#include "worker/guards/world_queries.hpp"
 #include "worker/stream/fetch.hpp"
 #include "worker/stream/push_stream.hpp"
 
@@ -11,7 +11,7 @@ void PushStream::require_open(std::string_view call) {
   if (closed_) {
     fail("rank {}: stream '{}' is closed already", link_->roster().rank(), options_.name);
   }
-  if (!options_.total_width) refuse_if_world_misled(*link_);
+  if (!options_.total_width) refuse_if_split_by_world(*link_);
 }
 
 Results PushStream::sync(std::optional<std::int64_t> end) {
@@ -57,7 +57,7 @@ std::optional<Outcome> PushStream::await_close(double seconds) {
   const std::optional<protocol::Closed> closed = link_->await<protocol::Closed>(seconds);
   if (!closed) return std::nullopt;
   closed_ = true;
-  link_->stream_closed();
+  link_->stream().closed();
   Results gathered =
       opened_.results_id != Memory::unshared
           ? copy_results(*link_, options_, opened_.results_id, std::move(gather_room_))
@@ -86,7 +86,7 @@ void PushStream::leave(std::unique_ptr<PushStream> stream) noexcept {
     const bool needed = stream->options_.gather == Gather::all;
     stream->begin_close();
     if (stream->await_close(needed ? HUGE_VAL : Ending::leaving_seconds)) return;
-    link->defer([left = std::shared_ptr(std::move(stream))](double seconds) {
+    link->stream().defer_close([left = std::shared_ptr(std::move(stream))](double seconds) {
       return left->await_close(seconds).has_value();
     });
   } catch (const std::exception& error) {

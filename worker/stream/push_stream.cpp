@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "common/limits.hpp"
-#include "worker/guards/world_questions.hpp"
+#include "worker/guards/world_queries.hpp"
 #include "worker/stream/fetch.hpp"
 #include "worker/stream/opening.hpp"
 
@@ -32,7 +32,7 @@ PushStream::PushStream(std::shared_ptr<Link> link, const StreamOptions& options)
       parameter_count_(options.parameters.size()) {
   const protocol::Open request =
       or_fail_job(*link_, [&] { return open_request(options, encoder_.plan()); });
-  if (!options.total_width) refuse_if_world_misled(*link_);
+  if (!options.total_width) refuse_if_split_by_world(*link_);
   if (receives_results(*link_, options.gather) && options.states != open_ended) {
     gather_room_ = reserve_results(*link_, options.states);
   }
@@ -46,12 +46,12 @@ PushStream::PushStream(std::shared_ptr<Link> link, const StreamOptions& options)
   } catch (const Error& error) {
     fail_job(error.what());
   }
-  link_->watch(this);
+  link_->stream().watch(this);
   opened_at_ = now();
 }
 
 PushStream::~PushStream() {
-  if (!closed_) link_->watch(nullptr);
+  if (!closed_) link_->stream().watch(nullptr);
 }
 
 RowShape PushStream::shape() const {

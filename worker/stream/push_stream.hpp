@@ -20,7 +20,7 @@ namespace prodstream::detail {
 
 /// What a Stream does: it checks each push, and has the Encoder write it into the worker's ring.
 /// Single rows are first collected into a batch, since folding is fastest across states.
-class PRODSTREAM_API PushStream : private Link::OpenStream {
+class PRODSTREAM_API PushStream : private OpenStream {
  public:
   using Doubles = std::span<const double>;
 

@@ -4,8 +4,8 @@
 
 namespace prodstream::detail {
 
-/// Knows where each sync() of a stream ends. That is plain, but for a resumed run that has pushed
-/// nothing yet. Its calls throw an Error where the stored run does not tell.
+/// Decides where each sync() ends: at the last pushed state, or, until a resumed run has pushed,
+/// where the stored run's did. Its calls throw an Error if that is not recorded.
 class SyncCursor {
  public:
   SyncCursor() = default;

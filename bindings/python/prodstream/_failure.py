@@ -33,7 +33,7 @@ def print_traceback(error: BaseException) -> None:
         sys.stderr.write("".join(traceback.format_exception(error)))
 
 
-def last_words(cause: str) -> bytes:
+def flush_and_encode(cause: str) -> bytes:
     """`cause` for the library, which may end the process without flushing Python's output."""
     for output in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError, ValueError):
@@ -71,7 +71,7 @@ class Scope(abc.ABC):
         trace: TracebackType | None,
     ) -> None:
         if error is not None and is_failure(error):
-            cause = last_words(cause_of(error))
+            cause = flush_and_encode(cause_of(error))
             if c.job_fail(self._job.pointer, cause, self._is_one_call):
                 print_traceback(error)  # The process ends before Python could.
                 c.job_abort(self._job.pointer, cause)

@@ -48,11 +48,11 @@ def _then(function: Callable[..., Any], action: Callable[[], None]) -> Callable[
 
 def _watch_mpi4py() -> None:
     """Lets the library see COMM_WORLD.size, but not the call that mpi4py 4 makes as MPI starts."""
-    c.watch_world_questions()
+    c.watch_world_queries()
     mpi = sys.modules["mpi4py.MPI"]
     if not mpi.Is_initialized():
         for name in ("Init", "Init_thread"):
-            setattr(mpi, name, _then(getattr(mpi, name), c.forget_world_questions))
+            setattr(mpi, name, _then(getattr(mpi, name), c.forget_world_queries))
 
 
 class _Mpi4pyFinder:

@@ -1,7 +1,7 @@
 #include "models/formula/scan/negative_factors.hpp"
 
 #include "common/number/float_environment.hpp"
-#include "models/formula/cpu/cpu_folder.hpp"
+#include "models/formula/cpu/cpu_fold.hpp"
 
 namespace prodstream::detail::formula {
 namespace {
@@ -58,7 +58,7 @@ NegativeFactors find_negative_factors(const Plan& plan, std::span<const double> 
                                       ModelData& data, double seconds) {
   const FloatEnvironment environment;
   SignCounter counter(plan, parameters);
-  CpuFolder core(plan, 1);
+  CpuFold core(plan, 1);
   NegativeFactors found{counter.has_negative_prior() ? 1 : 0};
   const auto search = [&](std::int64_t block) {
     const std::int64_t first = block * block_size;

@@ -1,9 +1,9 @@
 #pragma once
 
-// Whether ln L truly falls away from a summit. Where large terms cancel, as gammaln(k + y) and
-// gammaln(k) do for a huge k, rounding alone makes summits.
+// Whether ln L truly falls away from a best point. Where large terms cancel, as gammaln(k + y) and
+// gammaln(k) do for a huge k, rounding alone makes maxima.
 
-#include "models/likelihood/fit/climb.hpp"
+#include "models/likelihood/fit/trust_region.hpp"
 
 namespace prodstream::detail::likelihood {
 
@@ -12,11 +12,11 @@ struct Fall {
   double spread;  ///< Between points so close together that mainly rounding sets them apart.
 };
 
-/// How far ln L lies below the summit, so many times this step away from it.
-Fall fall_at(const Search& search, const Summit& summit, const Point& step, double times);
+/// How far ln L lies below the best point, so many times this step away from it.
+Fall fall_at(const Search& search, const Iterate& best, const Point& step, double times);
 
 /// Whether ln L falls along a step of one standard error, or along some part of it, as a parabola
 /// roughly would and by far more than its rounding.
-bool falls_along(const Search& search, const Summit& summit, const Point& step);
+bool falls_along(const Search& search, const Iterate& best, const Point& step);
 
 }  // namespace prodstream::detail::likelihood

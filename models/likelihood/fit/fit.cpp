@@ -7,19 +7,20 @@
 namespace prodstream::detail::likelihood {
 namespace {
 
-/// One fit on its way: it climbs, and then probes its summit.
-class Attempt {
+/// One fit on its way: it searches, and then probes its best point.
+class FitInProgress {
  public:
-  Attempt(const Objective& objective, const Indexes& free, const Refit& refit, const Poll& poll)
+  FitInProgress(const Objective& objective, const Indexes& free, const Refit& refit,
+                const Poll& poll)
       : objective_(std::make_shared<Objective>(objective.on(refit.sample))),
-        climber_({*objective_, free, poll}, refit.start) {}
+        search_state_({*objective_, free, poll}, refit.start) {}
 
   [[nodiscard]] const RowChoices& sample() const { return objective_->sample(); }
   [[nodiscard]] std::optional<Depth> wanted_depth() const {
-    return probe_ ? Depth::gradient : climber_.wanted_depth();
+    return probe_ ? Depth::gradient : search_state_.wanted_depth();
   }
   [[nodiscard]] const Point& wanted_point() const {
-    return probe_ ? probe_->point() : climber_.wanted_point();
+    return probe_ ? probe_->point() : search_state_.wanted_point();
   }
 
   void take(Evaluation at) {
@@ -28,22 +29,23 @@ class Attempt {
       probe_.reset();
       return;
     }
-    climber_.take(std::move(at));
-    if (!climber_.wanted_depth()) probe_ = Probe::near(climber_.search(), climber_.summit());
+    search_state_.take(std::move(at));
+    if (!search_state_.wanted_depth())
+      probe_ = Probe::near(search_state_.search(), search_state_.best());
   }
 
   std::optional<Maximum> finish(const Point& anchor) {
-    const Search& search = climber_.search();
-    Summit& summit = climber_.summit();
-    if (!std::isfinite(summit.at.value) && !anchor.empty())
-      summit = climb(search, start_towards(search, anchor, summit.point));
-    if (!std::isfinite(summit.at.value)) return std::nullopt;
-    return judge(objective_, search, std::move(summit), confirmed_);
+    const Search& search = search_state_.search();
+    Iterate& best = search_state_.best();
+    if (!std::isfinite(best.at.value) && !anchor.empty())
+      best = maximise(search, start_towards(search, anchor, best.point));
+    if (!std::isfinite(best.at.value)) return std::nullopt;
+    return assess_convergence(objective_, search, std::move(best), confirmed_);
   }
 
  private:
   std::shared_ptr<const Objective> objective_;
-  Climber climber_;
+  TrustRegionSearch search_state_;
   std::optional<Probe> probe_;
   bool confirmed_ = false;
 };
@@ -53,12 +55,12 @@ constexpr std::int64_t fits_a_task = 4;
 
 /// Evaluates, in one pass, all points that are wanted at this depth. Returns whether there were
 /// any.
-bool advance(const Objective& objective, std::vector<std::unique_ptr<Attempt>>& attempts,
+bool advance(const Objective& objective, std::vector<std::unique_ptr<FitInProgress>>& attempts,
              Depth depth) {
-  std::vector<Attempt*> waiting;
+  std::vector<FitInProgress*> waiting;
   std::vector<double> points;
   std::vector<const RowChoices*> samples;
-  for (const std::unique_ptr<Attempt>& attempt : attempts) {
+  for (const std::unique_ptr<FitInProgress>& attempt : attempts) {
     if (attempt->wanted_depth() != depth) continue;
     waiting.push_back(attempt.get());
     points.insert(points.end(), attempt->wanted_point().begin(), attempt->wanted_point().end());
@@ -81,11 +83,12 @@ std::vector<std::optional<Maximum>> fit_each(const Objective& objective, const I
   const Poll on_this_thread = [&poll, caller = std::this_thread::get_id()] {
     if (std::this_thread::get_id() == caller) poll();
   };
-  std::vector<std::unique_ptr<Attempt>> attempts(count);
+  std::vector<std::unique_ptr<FitInProgress>> attempts(count);
   cores.for_each(
       count,
       [&](std::size_t index) {
-        attempts[index] = std::make_unique<Attempt>(objective, free, refits[index], on_this_thread);
+        attempts[index] =
+            std::make_unique<FitInProgress>(objective, free, refits[index], on_this_thread);
       },
       fits_a_task);
   do {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/likelihood/fit/verdict.hpp"
+#include "models/likelihood/fit/convergence.hpp"
 
 namespace prodstream::detail::likelihood {
 

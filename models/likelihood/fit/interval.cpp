@@ -11,7 +11,7 @@ namespace prodstream::detail::likelihood {
 namespace {
 
 /// A profile that has levelled off is followed no further than ln L can be computed.
-bool is_lost_in_rounding(const Search& search, const Summit& top, const Summit& there,
+bool is_lost_in_rounding(const Search& search, const Iterate& top, const Iterate& there,
                          double wanted) {
   Point step = there.point;
   std::ranges::transform(step, top.point, step.begin(), std::minus());
@@ -21,7 +21,7 @@ bool is_lost_in_rounding(const Search& search, const Summit& top, const Summit& 
 /// Newton's method on the root of twice the profile's fall, which is nearly straight.
 double crossing(const Maximum& maximum, const Search& others, std::size_t parameter, double wanted,
                 double direction) {
-  const Summit& top = maximum.summit;
+  const Iterate& top = maximum.best;
   const auto& [name, start, bounds] = maximum.objective->parameters()[parameter];
   const double bound = direction < 0 ? bounds.low : bounds.high;
   const double room = std::fabs(bound - top.point[parameter]);
@@ -39,7 +39,7 @@ double crossing(const Maximum& maximum, const Search& others, std::size_t parame
     distance = std::min(distance, room);
     Point point = nearest;
     point[parameter] = distance == room ? bound : top.point[parameter] + direction * distance;
-    const Summit there = profile(others, start_towards(others, nearest, point));
+    const Iterate there = profile(others, start_towards(others, nearest, point));
     const double fall = top.at.gain_over(there.at);
     if (levels_off && outside == HUGE_VAL && is_lost_in_rounding(others, top, there, wanted))
       return bound;

@@ -13,15 +13,15 @@ std::vector<double> gradient_at(const Search& search, Point point, std::size_t i
 }
 
 /// A row of the Hessian, from differences over a width that fits the curvature found.
-std::vector<double> wide_row(const Search& search, const Summit& summit, std::size_t i,
-                             double width) {
+std::vector<double> secant_row(const Search& search, const Iterate& best, std::size_t i,
+                               double width) {
   const Bounds& bounds = search.objective.parameters()[i].bounds;
-  std::vector<double> row(summit.point.size());
+  std::vector<double> row(best.point.size());
   for (int attempt = 0; attempt < 40; ++attempt) {
-    const double low = std::max(summit.point[i] - width, bounds.low);
-    const double high = std::min(summit.point[i] + width, bounds.high);
-    const std::vector<double> below = gradient_at(search, summit.point, i, low);
-    const std::vector<double> above = gradient_at(search, summit.point, i, high);
+    const double low = std::max(best.point[i] - width, bounds.low);
+    const double high = std::min(best.point[i] + width, bounds.high);
+    const std::vector<double> below = gradient_at(search, best.point, i, low);
+    const std::vector<double> above = gradient_at(search, best.point, i, high);
     if (!std::isfinite(above[i] - below[i])) {
       width /= 3;
       continue;
@@ -36,61 +36,62 @@ std::vector<double> wide_row(const Search& search, const Summit& summit, std::si
 }
 
 /// Halves the range in which one parameter's slope changes its sign.
-double top_along(const Search& search, const Summit& summit, std::size_t i) {
+double top_along(const Search& search, const Iterate& best, std::size_t i) {
   const Bounds& bounds = search.objective.parameters()[i].bounds;
-  const double width = natural_units(summit)[i];
-  double low = std::max(summit.point[i] - width, bounds.low);
-  double high = std::min(summit.point[i] + width, bounds.high);
+  const double width = natural_units(best)[i];
+  double low = std::max(best.point[i] - width, bounds.low);
+  double high = std::min(best.point[i] + width, bounds.high);
   for (int halving = 0; halving < 30; ++halving) {
     const double middle = 0.5 * (low + high);
-    (gradient_at(search, summit.point, i, middle)[i] > 0 ? low : high) = middle;
+    (gradient_at(search, best.point, i, middle)[i] > 0 ? low : high) = middle;
   }
   return 0.5 * (low + high);
 }
 
 }  // namespace
 
-WideCurvature measure_widely(const Search& search, const Summit& summit) {
-  WideCurvature wide{summit.at.matrix, {}};
-  const std::vector<double> units = natural_units(summit);
-  for (const std::size_t i : unpinned(search, summit)) {
-    const std::vector<double> row = wide_row(search, summit, i, units[i]);
-    if (!(row[i] < 0 && row[i] < 1.25 * summit.at.matrix(i, i))) continue;
+SecantHessian secant_hessian(const Search& search, const Iterate& best) {
+  SecantHessian secant{best.at.matrix, {}};
+  const std::vector<double> units = natural_units(best);
+  for (const std::size_t i : off_bounds(search, best)) {
+    const std::vector<double> row = secant_row(search, best, i, units[i]);
+    if (!(row[i] < 0 && row[i] < 1.25 * best.at.matrix(i, i))) continue;
     for (const std::size_t j : search.free) {
-      const bool measured = std::ranges::count(wide.kinked, j) > 0;
-      wide.hessian(i, j) = wide.hessian(j, i) =
-          measured ? 0.5 * (row[j] + wide.hessian(i, j)) : row[j];
+      const bool measured = std::ranges::count(secant.kinked, j) > 0;
+      secant.hessian(i, j) = secant.hessian(j, i) =
+          measured ? 0.5 * (row[j] + secant.hessian(i, j)) : row[j];
     }
-    wide.kinked.push_back(i);
+    secant.kinked.push_back(i);
   }
-  return wide;
+  return secant;
 }
 
-Summit climb_over_kinks(const Search& search, Summit summit, WideCurvature wide) {
+Iterate maximise_over_kinks(const Search& search, Iterate best, SecantHessian secant) {
   Search smooth = search;
-  std::erase_if(smooth.free, [&](std::size_t i) { return std::ranges::count(wide.kinked, i) > 0; });
-  int steps = summit.steps;
+  std::erase_if(smooth.free,
+                [&](std::size_t i) { return std::ranges::count(secant.kinked, i) > 0; });
+  int steps = best.steps;
   for (int round = 0; round < 8; ++round) {
-    const Evaluation before = summit.at;
-    summit = climb(search, summit.point, &wide.hessian);
-    steps += summit.steps;
-    for (const std::size_t i : wide.kinked) {
-      Point moved = summit.point;
-      moved[i] = top_along(search, summit, i);
+    const Evaluation before = best.at;
+    best = maximise(search, best.point, &secant.hessian);
+    steps += best.steps;
+    for (const std::size_t i : secant.kinked) {
+      Point moved = best.point;
+      moved[i] = top_along(search, best, i);
       const Evaluation there = search.objective.evaluate(Depth::value, moved);
-      if (!(there.gain_over(summit.at) > 0)) continue;
-      summit.point = moved;
-      summit.at.value = there.value;
-      summit.at.remainder = there.remainder;
+      if (!(there.gain_over(best.at) > 0)) continue;
+      best.point = moved;
+      best.at.value = there.value;
+      best.at.remainder = there.remainder;
     }
-    summit = climb(smooth, summit.point);
-    steps += summit.steps;
-    wide.hessian = measure_widely(search, summit).hessian;
-    if (summit.at.gain_over(before) < 1e-6) break;
+    best = maximise(smooth, best.point);
+    steps += best.steps;
+    secant.hessian = secant_hessian(search, best).hessian;
+    if (best.at.gain_over(before) < 1e-6) break;
   }
-  summit.at.matrix = std::move(wide.hessian);
-  summit.steps = steps;
-  return summit;
+  best.at.matrix = std::move(secant.hessian);
+  best.steps = steps;
+  return best;
 }
 
 }  // namespace prodstream::detail::likelihood

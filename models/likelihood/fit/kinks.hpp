@@ -3,19 +3,19 @@
 // Where a parameter stands in a kink, as in abs(x - centre), the exact Hessian misses the kinks'
 // share of the curvature.
 
-#include "models/likelihood/fit/climb.hpp"
+#include "models/likelihood/fit/trust_region.hpp"
 
 namespace prodstream::detail::likelihood {
 
-/// A summit's curvature as the gradient shows it over about one standard error.
-struct WideCurvature {
+/// A best point's curvature as the gradient shows it over about one standard error.
+struct SecantHessian {
   Matrix hessian;
   Indexes kinked;  ///< The parameters for which that differs much from the exact one.
 };
 
-WideCurvature measure_widely(const Search& search, const Summit& summit);
+SecantHessian secant_hessian(const Search& search, const Iterate& best);
 
-/// Goes on from where climb() has stalled. The summit has the wide Hessian.
-Summit climb_over_kinks(const Search& search, Summit summit, WideCurvature wide);
+/// Goes on from where maximise() has stalled. The best point has the secant Hessian.
+Iterate maximise_over_kinks(const Search& search, Iterate best, SecantHessian secant);
 
 }  // namespace prodstream::detail::likelihood

@@ -38,10 +38,10 @@ CpuPass::States CpuPass::states_at(std::span<const double> points) {
   return {std::move(values), converged};
 }
 
-void CpuPass::run(const Columns& columns, const Order& order) {
-  const std::int64_t points = std::ssize(order.rows);
+void CpuPass::run(const Columns& columns, const PassRequest& request) {
+  const std::int64_t points = std::ssize(request.rows);
   const std::int64_t threads = cores_.size();
-  const std::int64_t worthwhile = order.most_rows() * pass_.cost_of_a_row() / least_task_cost;
+  const std::int64_t worthwhile = request.most_rows() * pass_.cost_of_a_row() / least_task_cost;
   const std::int64_t tasks =
       threads == 1
           ? 1
@@ -50,21 +50,21 @@ void CpuPass::run(const Columns& columns, const Order& order) {
       std::max<std::int64_t>(1, std::min(divide_up(tasks, points), worthwhile));
 
   const std::int64_t width = std::ssize(pass_.sums);
-  std::vector<BinnedSum> later_parts((parts - 1) * order.sums.size());
+  std::vector<BinnedSum> later_parts((parts - 1) * request.sums.size());
   const auto add_part = [&](std::int64_t task) {
     const std::int64_t point = task % points;
-    const RowChoice& rows = order.rows[point];
+    const RowChoice& rows = request.rows[point];
     const std::int64_t part_rows = padding * divide_up(rows.count, padding * parts);
     const std::int64_t first = task / points * part_rows;
     adders_.borrow(pass_)->add(
-        columns, &order.states[point * pass_.state_width()], rows, first,
+        columns, &request.states[point * pass_.state_width()], rows, first,
         std::min(first + part_rows, rows.count),
-        task < points ? &order.sums[task * width] : &later_parts[(task - points) * width]);
+        task < points ? &request.sums[task * width] : &later_parts[(task - points) * width]);
   };
   cores_.for_each(points * parts, add_part,
-                  divide_up(least_task_cost, order.most_rows() * pass_.cost_of_a_row() + 500));
+                  divide_up(least_task_cost, request.most_rows() * pass_.cost_of_a_row() + 500));
   for (auto next = later_parts.begin(); next != later_parts.end();) {
-    for (BinnedSum& sum : order.sums) sum.merge(*next++);
+    for (BinnedSum& sum : request.sums) sum.merge(*next++);
   }
 }
 

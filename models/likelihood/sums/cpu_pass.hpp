@@ -10,7 +10,7 @@ namespace prodstream::detail::likelihood {
 class CpuPass {
  public:
   struct States {
-    std::vector<double> values;  ///< As an Order takes them.
+    std::vector<double> values;  ///< As a PassRequest takes them.
     bool converged;              ///< Whether all integrals have.
   };
 
@@ -18,7 +18,7 @@ class CpuPass {
 
   /// What depends on the points alone. They lie one after another.
   States states_at(std::span<const double> points);
-  void run(const Columns& columns, const Order& order);
+  void run(const Columns& columns, const PassRequest& request);
 
  private:
   const Pass& pass_;

@@ -32,44 +32,45 @@ class CudaPass final : public GpuPass {
 
   ~CudaPass() override { closing_.enter(index_); }
 
-  void run(const Order& order) override {
+  void run(const PassRequest& request) override {
     const DeviceScope scope(index_);
-    const std::int64_t points = std::ssize(order.rows);
+    const std::int64_t points = std::ssize(request.rows);
     // Several points get several waves of blocks, so that the last one is short.
     const std::int64_t chunks =
-        std::max<std::int64_t>(1, std::min(divide_up(order.most_rows(), block_rows_),
+        std::max<std::int64_t>(1, std::min(divide_up(request.most_rows(), block_rows_),
                                            divide_up(wave_blocks_ * (points > 1 ? 4 : 1), points)));
-    BinnedSum* const totals = totals_.reserve(order.sums.size());
+    BinnedSum* const totals = totals_.reserve(request.sums.size());
     GpuTask task{columns_.first, columns_.stride, static_cast<int>(chunks),
-                 chunks > 1 ? chunk_sums_.reserve<BinnedSum>(order.sums.size() * chunks) : totals,
+                 chunks > 1 ? chunk_sums_.reserve<BinnedSum>(request.sums.size() * chunks) : totals,
                  totals};
-    give_points(order, task);
+    give_points(request, task);
     Module::launch(sum_chunks_, points * chunks, pass_threads, task, stream_.get());
     if (chunks > 1) {
-      Module::launch(merge_chunks_, std::ssize(order.sums), formula::warp_threads, task,
+      Module::launch(merge_chunks_, std::ssize(request.sums), formula::warp_threads, task,
                      stream_.get());
     }
     check(cudaStreamSynchronize(stream_.get()));
-    std::copy_n(task.totals, order.sums.size(), order.sums.begin());
+    std::copy_n(task.totals, request.sums.size(), request.sums.begin());
   }
 
  private:
-  void give_points(const Order& order, GpuTask& task) {
-    const std::size_t points = order.rows.size();
+  void give_points(const PassRequest& request, GpuTask& task) {
+    const std::size_t points = request.rows.size();
     if (points == 1 && state_width_ <= GpuTask::most_own_values) {
-      std::ranges::copy(order.states.first(state_width_), task.own_state);
-      task.own_rows = order.rows.front();
+      std::ranges::copy(request.states.first(state_width_), task.own_state);
+      task.own_rows = request.rows.front();
       return;
     }
     // In one copy, since each takes microseconds.
     const std::size_t values = points * state_width_;
-    const std::size_t size = values + order.rows.size_bytes() / sizeof(double);
+    const std::size_t size = values + request.rows.size_bytes() / sizeof(double);
     double* const staged = staging_.reserve(size);
     for (std::size_t point = 0; point < points; ++point) {
-      std::ranges::copy(order.states.subspan(order.states.size() / points * point, state_width_),
-                        staged + point * state_width_);
+      std::ranges::copy(
+          request.states.subspan(request.states.size() / points * point, state_width_),
+          staged + point * state_width_);
     }
-    std::memcpy(staged + values, order.rows.data(), order.rows.size_bytes());
+    std::memcpy(staged + values, request.rows.data(), request.rows.size_bytes());
     task.states = inputs_.upload<double>({staged, size}, stream_.get());
     task.rows = reinterpret_cast<const RowChoice*>(task.states + values);
   }

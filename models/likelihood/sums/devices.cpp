@@ -15,12 +15,12 @@ void warn(std::string_view text) { fmt::print(stderr, "prodstream: warning: {}\n
 
 }  // namespace
 
-Devices::Devices(const Density& density, const Columns& columns, Placement placement)
+Devices::Devices(const Density& density, const Columns& columns, DeviceOptions device_options)
     : density_(density),
       columns_(columns),
-      placement_(std::move(placement)),
-      cores_(Cores::shared(placement_.threads)),
-      may_use_gpu_(placement_.device.kind != DeviceChoice::Kind::cpu) {}
+      device_options_(std::move(device_options)),
+      cores_(Cores::shared(device_options_.threads)),
+      may_use_gpu_(device_options_.device.kind != DeviceChoice::Kind::cpu) {}
 
 Devices::Runner& Devices::runner(Depth depth, Zeros zeros) {
   const std::scoped_lock guard(lock_);
@@ -30,12 +30,12 @@ Devices::Runner& Devices::runner(Depth depth, Zeros zeros) {
   return runners_.at(key);
 }
 
-void Devices::run(Runner& runner, const Order& order) {
-  const auto rows = static_cast<double>(order.all_rows());
+void Devices::run(Runner& runner, const PassRequest& request) {
+  const auto rows = static_cast<double>(request.all_rows());
   if (rows == 0) return;
   std::unique_lock guard(lock_);
   try {
-    if (may_use_gpu_ && run_on_gpu(runner, order)) return;
+    if (may_use_gpu_ && run_on_gpu(runner, request)) return;
   } catch (const Error& error) {
     runner.gpu_asked_ = false;
     if (requires_gpu())
@@ -47,19 +47,19 @@ void Devices::run(Runner& runner, const Order& order) {
   guard.unlock();
 
   const double start = now();
-  runner.cpu.run(columns_, order);
+  runner.cpu.run(columns_, request);
   const double seconds = now() - start;
   guard.lock();
-  runner.race_.record_cpu(rows, seconds);
-  if (runner.race_.favours_gpu(rows))
-    seconds_a_gpu_might_save_ += seconds - DeviceRace::gpu_latency;
+  runner.timings_.record_cpu(rows, seconds);
+  if (runner.timings_.favours_gpu(rows))
+    seconds_a_gpu_might_save_ += seconds - DeviceTimings::gpu_latency;
 }
 
 /// Returns false if the cores should run it.
-bool Devices::run_on_gpu(Runner& runner, const Order& order) {
-  const auto rows = static_cast<double>(order.all_rows());
+bool Devices::run_on_gpu(Runner& runner, const PassRequest& request) {
+  const auto rows = static_cast<double>(request.all_rows());
   const bool worth_it =
-      seconds_a_gpu_might_save_ > seconds_worth_a_gpu && runner.race_.favours_gpu(rows);
+      seconds_a_gpu_might_save_ > seconds_worth_a_gpu && runner.timings_.favours_gpu(rows);
   if (!requires_gpu() && !worth_it) return false;
   if (!runner.gpu_asked_) start_compiling(runner);
 
@@ -73,12 +73,12 @@ bool Devices::run_on_gpu(Runner& runner, const Order& order) {
   if (!gpu_has_columns_) gpu_->load(columns_);
   gpu_has_columns_ = true;
   if (compiled) {
-    require_equal_bits(runner, *compiled, order);
+    require_equal_bits(runner, *compiled, request);
     runner.gpu_ = std::move(compiled);
   }
   const double start = now();
-  runner.gpu_->run(order);
-  runner.race_.record_gpu(rows, now() - start);
+  runner.gpu_->run(request);
+  runner.timings_.record_gpu(rows, now() - start);
   return true;
 }
 
@@ -89,23 +89,23 @@ void Devices::start_compiling(Runner& runner) {
     if (requires_gpu()) warn("these derivatives are too many for a GPU, so the CPUs compute them");
     return;
   }
-  code->compiler_folders = placement_.compiler_folders;
+  code->compiler_folders = device_options_.compiler_folders;
   if (!gpu_) {
     void* const make = formula::cuda_library_symbol("prodstream_likelihood_gpu");
     gpu_.reset(
-        reinterpret_cast<decltype(&prodstream_likelihood_gpu)>(make)(placement_.device.index));
+        reinterpret_cast<decltype(&prodstream_likelihood_gpu)>(make)(device_options_.device.index));
   }
   runner.compiling_ = std::async(std::launch::async, &Gpu::compile, gpu_.get(), std::move(*code),
                                  stop_.get_token());
 }
 
 /// On a few rows. That guards against a compiler's faults.
-void Devices::require_equal_bits(Runner& runner, GpuPass& gpu, const Order& order) {
-  RowChoice few = order.rows.front();
+void Devices::require_equal_bits(Runner& runner, GpuPass& gpu, const PassRequest& request) {
+  RowChoice few = request.rows.front();
   few.count = std::min<std::int64_t>(few.count, 2048);
   std::vector<BinnedSum> wanted(runner.pass.sums.size());
   std::vector<BinnedSum> got(wanted.size());
-  const std::span state = order.states.first(runner.pass.state_width());
+  const std::span state = request.states.first(runner.pass.state_width());
   runner.cpu.run(columns_, {state, {&few, 1}, wanted});
   gpu.run({state, {&few, 1}, got});
   const auto bits_of = [](const BinnedSum& sum) { return scalar::as_bits(sum.rounded().value); };

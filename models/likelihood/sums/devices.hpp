@@ -4,9 +4,9 @@
 #include <map>
 
 #include "models/likelihood/sums/cpu_pass.hpp"
-#include "models/likelihood/sums/device_race.hpp"
+#include "models/likelihood/sums/device_options.hpp"
+#include "models/likelihood/sums/device_timings.hpp"
 #include "models/likelihood/sums/gpu.hpp"
-#include "models/likelihood/sums/placement.hpp"
 
 namespace prodstream::detail::likelihood {
 
@@ -25,33 +25,33 @@ class Devices {
 
    private:
     friend class Devices;
-    DeviceRace race_;
+    DeviceTimings timings_;
     bool gpu_asked_ = false;
     std::future<std::unique_ptr<GpuPass>> compiling_;
     std::unique_ptr<GpuPass> gpu_;
   };
 
   /// The density and the columns must outlive it.
-  Devices(const Density& density, const Columns& columns, Placement placement);
+  Devices(const Density& density, const Columns& columns, DeviceOptions device_options);
   ~Devices() { stop_.request_stop(); }
 
   [[nodiscard]] Cores& cores() const { return *cores_; }
   Runner& runner(Depth depth, Zeros zeros = Zeros::plain);
-  void run(Runner& runner, const Order& order);
+  void run(Runner& runner, const PassRequest& request);
   /// Call it when the columns have changed.
   void forget_columns() { gpu_has_columns_ = false; }
 
  private:
   [[nodiscard]] bool requires_gpu() const {
-    return placement_.device.kind == DeviceChoice::Kind::gpu;
+    return device_options_.device.kind == DeviceChoice::Kind::gpu;
   }
-  bool run_on_gpu(Runner& runner, const Order& order);
+  bool run_on_gpu(Runner& runner, const PassRequest& request);
   void start_compiling(Runner& runner);
-  void require_equal_bits(Runner& runner, GpuPass& gpu, const Order& order);
+  void require_equal_bits(Runner& runner, GpuPass& gpu, const PassRequest& request);
 
   const Density& density_;
   const Columns& columns_;
-  Placement placement_;
+  DeviceOptions device_options_;
   std::shared_ptr<Cores> cores_;
 
   std::mutex lock_;  ///< For all below.

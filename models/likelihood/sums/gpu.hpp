@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <string>
 
-#include "models/likelihood/sums/order.hpp"
+#include "models/likelihood/sums/pass_request.hpp"
 #include "prodstream/error.hpp"
 
 namespace prodstream::detail::likelihood {
@@ -23,7 +23,7 @@ class GpuPass {
  public:
   virtual ~GpuPass() = default;
   /// On the columns that its Gpu holds.
-  virtual void run(const Order& order) = 0;
+  virtual void run(const PassRequest& request) = 0;
 };
 
 /// One set of columns on a GPU. It must outlive its passes, and only one of them runs at a time.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/binned_sums.hpp"
-#include "models/likelihood/sums/order.hpp"
 #include "models/likelihood/sums/pass.hpp"
+#include "models/likelihood/sums/pass_request.hpp"
 #include "models/likelihood/sums/row_sorter.hpp"
 
 namespace prodstream::detail::likelihood {

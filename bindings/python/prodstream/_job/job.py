@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from .. import _library as c
 from .._arrays.host import int64
-from .._failure import JobState, Scope, cause_of, last_words, state_of
+from .._failure import JobState, Scope, cause_of, flush_and_encode, state_of
 from .._fitting.likelihood import Likelihood
 from .._fitting.serving import Serving
 from .._options import Fold, Gather, Op
@@ -197,7 +197,7 @@ class Job(Rounds, Scope):
 
     def abort(self, cause: str) -> NoReturn:
         """Ends the whole job from this rank alone. The aggregator logs `cause`."""
-        c.job_abort(self._handle.pointer, last_words(str(cause)))
+        c.job_abort(self._handle.pointer, flush_and_encode(str(cause)))
         raise AssertionError("prodstream_job_abort returned")
 
     def _leave(self) -> None:
@@ -213,7 +213,7 @@ def _end_jobs_at_exit() -> None:
     # A test runner or a prompt may have dealt with this exception. So the library decides, once it
     # knows the exit status.
     uncaught = getattr(sys, "last_value", None)
-    cause = last_words("" if uncaught is None else cause_of(uncaught))
+    cause = flush_and_encode("" if uncaught is None else cause_of(uncaught))
     if uncaught is None and {state_of(job._handle) for job in _jobs} == {JobState.finished}:
         return
     c.finalize_at_exit()

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from .. import _library as c
 from .._arrays.device import DeviceArray
 from .._arrays.host import FLOAT64, Doubles, address, factors, numbers, packed, writable_pointer
-from .._failure import Scope, cause_of, last_words
+from .._failure import Scope, cause_of, flush_and_encode
 from .._result import RECORD, Results, by_outputs
 from .row_options import RowOptions
 
@@ -132,7 +132,7 @@ class Server(Scope):
                 asked.width = shape[1]
             except BaseException as error:
                 self._raised = error
-                asked.cause = last_words(cause_of(error))
+                asked.cause = flush_and_encode(cause_of(error))
 
         return lend_rows
 

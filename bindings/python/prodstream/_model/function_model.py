@@ -11,7 +11,7 @@ from .. import _library as c
 from .._arrays.device import CDeviceRows, DeviceArray, beside
 from .._arrays.dlpack import gpu_of
 from .._arrays.host import FLOAT64, INT64, Doubles, address, factors, numbers, packed
-from .._failure import cause_of, last_words, print_traceback
+from .._failure import cause_of, flush_and_encode, print_traceback
 from .arguments import Match
 from .inputs import Arrays
 from .structs import CList, CReply, Status, free_shard
@@ -78,7 +78,7 @@ class FunctionModel:
         if not self._has_failed:
             print_traceback(error)
         self._has_failed = True
-        self.reply.cause = last_words(cause_of(error))
+        self.reply.cause = flush_and_encode(cause_of(error))
         ordinary = isinstance(error, Exception) and not isinstance(error, MemoryError)
         self.reply.status = status if ordinary else Status.misused
 

@@ -18,7 +18,7 @@ struct Search {
   Poll poll = [] {};
 };
 
-struct Summit {
+struct Iterate {
   Point point;
   Evaluation at;  ///< With the Hessian.
   int steps = 0;
@@ -29,11 +29,11 @@ constexpr int most_steps = 1000;
 
 /// Newton's method in a trust region, until further steps gain nothing. It asks for one evaluation
 /// at a time, so that many searches can share a pass. A start that is impossible or has no
-/// derivatives is its summit.
-class Climber {
+/// derivatives is its best point.
+class TrustRegionSearch {
  public:
   /// If a Hessian is given, it stands for the true one.
-  Climber(Search search, Point start, const Matrix* hessian = nullptr);
+  TrustRegionSearch(Search search, Point start, const Matrix* hessian = nullptr);
 
   /// None when it has finished.
   [[nodiscard]] std::optional<Depth> wanted_depth() const { return wanted_; }
@@ -41,7 +41,7 @@ class Climber {
   void take(Evaluation at);
 
   [[nodiscard]] const Search& search() const { return search_; }
-  [[nodiscard]] Summit& summit() { return here_; }
+  [[nodiscard]] Iterate& best() { return here_; }
 
  private:
   struct Trial {
@@ -61,13 +61,13 @@ class Climber {
   [[nodiscard]] Trial bounded(const std::vector<double>& step) const;
   [[nodiscard]] double noise() const;
   void propose(double least_gain);
-  void judge(Evaluation there);
+  void accept_or_reject(Evaluation there);
   void ask_for_hessian();
   void finish();
 
   Search search_;
   const Matrix* hessian_;
-  Summit here_;
+  Iterate here_;
   std::vector<int> cuts_;  ///< How many steps in a row a bound has cut short.
   std::vector<double> units_;
   double radius_ = 1;
@@ -83,7 +83,7 @@ class Climber {
 };
 
 /// The same, in one call.
-Summit climb(const Search& search, Point start, const Matrix* hessian = nullptr);
+Iterate maximise(const Search& search, Point start, const Matrix* hessian = nullptr);
 
 /// A start with the fixed parameters of `to`. If the free ones of `from` are impossible there, they
 /// follow the profile towards it in parts. The start is impossible if that does not get there.
@@ -92,8 +92,8 @@ Point start_towards(const Search& search, Point from, const Point& to);
 /// Whether ln L and its derivatives by these parameters are finite.
 bool is_smooth(const Evaluation& at, const Indexes& parameters);
 /// The free parameters that no bound holds back.
-Indexes unpinned(const Search& search, const Summit& summit);
+Indexes off_bounds(const Search& search, const Iterate& best);
 /// For each parameter, the step in which its own curvature takes 0.5 off ln L.
-std::vector<double> natural_units(const Summit& summit);
+std::vector<double> natural_units(const Iterate& best);
 
 }  // namespace prodstream::detail::likelihood

@@ -1,4 +1,4 @@
-#include "models/likelihood/fit/spectrum.hpp"
+#include "models/likelihood/fit/eigenbasis.hpp"
 
 #include <Eigen/Eigenvalues>
 
@@ -15,8 +15,8 @@ Matrix operator*(const Matrix& a, const Matrix& b) {
   return product;
 }
 
-Spectrum::Spectrum(const Matrix& hessian, std::span<const std::size_t> chosen,
-                   std::span<const double> units)
+Eigenbasis::Eigenbasis(const Matrix& hessian, std::span<const std::size_t> chosen,
+                       std::span<const double> units)
     : parameters_(hessian.size) {
   const Eigen::Index size = std::ssize(chosen);
   if (size == 0) return;
@@ -34,7 +34,7 @@ Spectrum::Spectrum(const Matrix& hessian, std::span<const std::size_t> chosen,
   }
 }
 
-std::vector<double> Spectrum::slopes(std::span<const double> gradient) const {
+std::vector<double> Eigenbasis::slopes(std::span<const double> gradient) const {
   std::vector<double> along(axes_.size());
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     for (std::size_t i = 0; i < parameters_; ++i) {
@@ -44,7 +44,7 @@ std::vector<double> Spectrum::slopes(std::span<const double> gradient) const {
   return along;
 }
 
-std::vector<double> Spectrum::step(std::span<const double> distances) const {
+std::vector<double> Eigenbasis::step(std::span<const double> distances) const {
   std::vector<double> sum(parameters_);
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     for (std::size_t i = 0; i < parameters_; ++i) sum[i] += distances[axis] * axes_[axis][i];
@@ -52,7 +52,7 @@ std::vector<double> Spectrum::step(std::span<const double> distances) const {
   return sum;
 }
 
-Matrix Spectrum::covariance() const {
+Matrix Eigenbasis::covariance() const {
   Matrix sum(parameters_);
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     for (std::size_t i = 0; i < parameters_; ++i) {

@@ -1,4 +1,4 @@
-#include "models/likelihood/fit/verdict.hpp"
+#include "models/likelihood/fit/convergence.hpp"
 
 #include <fmt/ranges.h>
 
@@ -38,17 +38,17 @@ std::string movers_of(const Search& search, std::vector<double> step,
 
 /// Just off the floor of a flat, curved valley, ln L shows a small false curvature. Returns whether
 /// the least curvature survives a Newton step along the steep axes.
-bool keeps_least_curvature(const Search& search, const Summit& summit, const Spectrum& spectrum) {
-  const std::vector<double>& curvatures = spectrum.curvatures();
+bool keeps_least_curvature(const Search& search, const Iterate& best, const Eigenbasis& basis) {
+  const std::vector<double>& curvatures = basis.curvatures();
   if (curvatures.front() > 1e-3) return true;
-  std::vector<double> distances = spectrum.slopes(summit.at.gradient);
+  std::vector<double> distances = basis.slopes(best.at.gradient);
   for (std::size_t axis = 0; axis < distances.size(); ++axis)
     distances[axis] *= curvatures[axis] > std::sqrt(curvatures.front()) ? 1 / curvatures[axis] : 0;
-  Point settled = spectrum.step(distances);
-  std::ranges::transform(settled, summit.point, settled.begin(), std::plus());
+  Point settled = basis.step(distances);
+  std::ranges::transform(settled, best.point, settled.begin(), std::plus());
   const Evaluation there = search.objective.evaluate(Depth::hessian, settled);
   if (!is_smooth(there, search.free)) return true;
-  const Spectrum again(there.matrix, unpinned(search, summit), natural_units(summit));
+  const Eigenbasis again(there.matrix, off_bounds(search, best), natural_units(best));
   return again.curvatures().front() > 0.5 * curvatures.front();
 }
 
@@ -58,11 +58,11 @@ Point scaled(Point step, double factor) {
 }
 
 /// For each parameter, one standard error up and down its profile.
-std::vector<Point> profile_steps(const Search& search, const Summit& summit,
-                                 const Spectrum& spectrum) {
-  const Matrix covariance = spectrum.covariance();
+std::vector<Point> profile_steps(const Search& search, const Iterate& best,
+                                 const Eigenbasis& basis) {
+  const Matrix covariance = basis.covariance();
   std::vector<Point> steps;
-  for (const std::size_t i : unpinned(search, summit)) {
+  for (const std::size_t i : off_bounds(search, best)) {
     Point row(covariance.size);
     for (const std::size_t j : search.free) row[j] = covariance(i, j);
     for (const double sign : {1, -1}) steps.push_back(scaled(row, sign / std::sqrt(row[i])));
@@ -70,18 +70,19 @@ std::vector<Point> profile_steps(const Search& search, const Summit& summit,
   return steps;
 }
 
-/// Why a summit is no maximum, if so.
-std::optional<std::string> objection(const Search& search, const Summit& summit, double tolerance) {
-  if (!is_smooth(summit.at, search.free)) {
+/// Why a best point is no maximum, if so.
+std::optional<std::string> why_not_converged(const Search& search, const Iterate& best,
+                                             double tolerance) {
+  if (!is_smooth(best.at, search.free)) {
     Indexes rough = search.free;
-    std::erase_if(rough, [&](std::size_t i) { return is_smooth(summit.at, {i}); });
+    std::erase_if(rough, [&](std::size_t i) { return is_smooth(best.at, {i}); });
     return fmt::format("ln L has no finite derivatives in {} at the start",
                        names_of(search.objective, rough.empty() ? search.free : rough));
   }
-  const std::vector<double> units = natural_units(summit);
-  const Spectrum spectrum(summit.at.matrix, unpinned(search, summit), units);
-  const std::vector<double>& curvatures = spectrum.curvatures();
-  const std::vector<double> slopes = spectrum.slopes(summit.at.gradient);
+  const std::vector<double> units = natural_units(best);
+  const Eigenbasis basis(best.at.matrix, off_bounds(search, best), units);
+  const std::vector<double>& curvatures = basis.curvatures();
+  const std::vector<double> slopes = basis.slopes(best.at.gradient);
   std::vector<double> newton;
   std::vector<double> flat;
   double gain = 0;
@@ -92,14 +93,14 @@ std::optional<std::string> objection(const Search& search, const Summit& summit,
     flat.push_back(curvatures[axis] > least_curvature ? 0
                                                       : std::sqrt(static_cast<double>(axis + 2)));
   }
-  const std::vector<double> step = spectrum.step(newton);
-  if (summit.out_of_steps)
+  const std::vector<double> step = basis.step(newton);
+  if (best.out_of_steps)
     return fmt::format("ln L still rises in {} after {} steps", movers_of(search, step, units),
                        most_steps);
   if (!flat.empty() && flat.front() != 0) {
     return fmt::format("ln L {} in {}",
                        curvatures.front() < -1e-8 ? "has a saddle or an edge" : "is flat",
-                       movers_of(search, spectrum.step(flat), units));
+                       movers_of(search, basis.step(flat), units));
   }
   if (gain > tolerance) {
     return fmt::format(
@@ -107,16 +108,16 @@ std::optional<std::string> objection(const Search& search, const Summit& summit,
         movers_of(search, step, units));
   }
   const bool smooth = tolerance == most_gain_left;
-  if (smooth && gain > 0 && !keeps_least_curvature(search, summit, spectrum)) {
+  if (smooth && gain > 0 && !keeps_least_curvature(search, best, basis)) {
     flat.front() = 1;
-    return "ln L is flat in " + movers_of(search, spectrum.step(flat), units);
+    return "ln L is flat in " + movers_of(search, basis.step(flat), units);
   }
   // A maximum at infinity looks the same, but ln L does not fall beyond it.
   std::vector<Point> ways;
   if (gain > 0) ways.push_back(scaled(step, 1 / std::sqrt(2 * gain)));
-  if (smooth) std::ranges::move(profile_steps(search, summit, spectrum), std::back_inserter(ways));
+  if (smooth) std::ranges::move(profile_steps(search, best, basis), std::back_inserter(ways));
   for (const Point& way : ways) {
-    if (falls_along(search, summit, way)) continue;
+    if (falls_along(search, best, way)) continue;
     return fmt::format("ln L does not fall again in {}, so the data sets no limit there",
                        movers_of(search, way, units));
   }
@@ -124,14 +125,14 @@ std::optional<std::string> objection(const Search& search, const Summit& summit,
 }
 
 void find_covariance(Maximum& maximum, const Indexes& moving) {
-  const Summit& summit = maximum.summit;
-  const std::size_t size = summit.point.size();
+  const Iterate& best = maximum.best;
+  const std::size_t size = best.point.size();
   Matrix& covariance = maximum.covariance = Matrix(size);
   maximum.inflation.assign(size, 1);
   if (maximum.converged)
-    covariance = Spectrum(summit.at.matrix, moving, natural_units(summit)).covariance();
+    covariance = Eigenbasis(best.at.matrix, moving, natural_units(best)).covariance();
   if (maximum.converged && maximum.objective->has_weights()) {
-    const Matrix all = maximum.objective->evaluate(Depth::scatter, summit.point).matrix;
+    const Matrix all = maximum.objective->evaluate(Depth::scatter, best.point).matrix;
     Matrix scatter(size);
     for (const std::size_t i : moving) {
       for (const std::size_t j : moving) scatter(i, j) = all(i, j);
@@ -148,46 +149,46 @@ void find_covariance(Maximum& maximum, const Indexes& moving) {
 
 }  // namespace
 
-Summit profile(const Search& search, Point start) {
-  Summit summit = climb(search, std::move(start));
-  if (!search.objective.has_kinks() || !is_smooth(summit.at, search.free) ||
-      !objection(search, summit, most_gain_left)) {
-    return summit;
+Iterate profile(const Search& search, Point start) {
+  Iterate best = maximise(search, std::move(start));
+  if (!search.objective.has_kinks() || !is_smooth(best.at, search.free) ||
+      !why_not_converged(search, best, most_gain_left)) {
+    return best;
   }
-  WideCurvature wide = measure_widely(search, summit);
-  return wide.kinked.empty() ? summit : climb_over_kinks(search, summit, std::move(wide));
+  SecantHessian secant = secant_hessian(search, best);
+  return secant.kinked.empty() ? best : maximise_over_kinks(search, best, std::move(secant));
 }
 
-std::optional<Probe> Probe::near(const Search& search, const Summit& summit) {
-  if (summit.out_of_steps || !is_smooth(summit.at, search.free) || search.free.empty() ||
+std::optional<Probe> Probe::near(const Search& search, const Iterate& best) {
+  if (best.out_of_steps || !is_smooth(best.at, search.free) || search.free.empty() ||
       (search.objective.has_kinks() && search.objective.rows() < least_probed_rows)) {
     return std::nullopt;
   }
-  Spectrum spectrum(summit.at.matrix, unpinned(search, summit), natural_units(summit));
-  const std::vector<double> slopes = spectrum.slopes(summit.at.gradient);
+  Eigenbasis basis(best.at.matrix, off_bounds(search, best), natural_units(best));
+  const std::vector<double> slopes = basis.slopes(best.at.gradient);
   double gain = 0;
   for (std::size_t axis = 0; axis < slopes.size(); ++axis) {
-    if (!(spectrum.curvatures()[axis] > least_probed_curvature)) return std::nullopt;
-    gain += 0.5 * slopes[axis] * slopes[axis] / spectrum.curvatures()[axis];
+    if (!(basis.curvatures()[axis] > least_probed_curvature)) return std::nullopt;
+    gain += 0.5 * slopes[axis] * slopes[axis] / basis.curvatures()[axis];
   }
   if (!(gain < most_gain_left)) return std::nullopt;
-  return Probe(std::move(spectrum), summit, unpinned(search, summit));
+  return Probe(std::move(basis), best, off_bounds(search, best));
 }
 
 // It moves along C^(1/2) (1, 1, ...), where C is the covariance in natural units. The principal
 // axes of uncorrelated parameters are arbitrary, so a sum of those may leave one unmoved.
-Probe::Probe(Spectrum spectrum, const Summit& summit, Indexes moving)
-    : spectrum_(std::move(spectrum)), moving_(std::move(moving)), slopes_(natural_units(summit)) {
+Probe::Probe(Eigenbasis basis, const Iterate& best, Indexes moving)
+    : basis_(std::move(basis)), moving_(std::move(moving)), slopes_(natural_units(best)) {
   for (double& slope : slopes_) slope = probed_deviations / slope;
   point_ = whitened(slopes_);
-  std::ranges::transform(point_, summit.point, point_.begin(), std::plus());
+  std::ranges::transform(point_, best.point, point_.begin(), std::plus());
 }
 
 Point Probe::whitened(std::span<const double> gradient) const {
-  std::vector<double> along = spectrum_.slopes(gradient);
+  std::vector<double> along = basis_.slopes(gradient);
   for (std::size_t axis = 0; axis < along.size(); ++axis)
-    along[axis] /= std::sqrt(spectrum_.curvatures()[axis]);
-  return spectrum_.step(along);
+    along[axis] /= std::sqrt(basis_.curvatures()[axis]);
+  return basis_.step(along);
 }
 
 bool Probe::confirms(const Evaluation& there) const {
@@ -197,26 +198,26 @@ bool Probe::confirms(const Evaluation& there) const {
   });
 }
 
-Maximum judge(std::shared_ptr<const Objective> objective, const Search& search, Summit found,
-              bool confirmed) {
+Maximum assess_convergence(std::shared_ptr<const Objective> objective, const Search& search,
+                           Iterate found, bool confirmed) {
   const Indexes& free = search.free;
   Maximum maximum{std::move(objective), free, std::move(found)};
-  Summit& summit = maximum.summit;
+  Iterate& best = maximum.best;
   std::optional<std::string> fault;
-  if (!confirmed) fault = objection(search, summit, most_gain_left);
+  if (!confirmed) fault = why_not_converged(search, best, most_gain_left);
   Indexes kinked;
-  if (!confirmed && search.objective.has_kinks() && is_smooth(summit.at, free)) {
-    const WideCurvature wide = measure_widely(search, summit);
-    kinked = wide.kinked;
+  if (!confirmed && search.objective.has_kinks() && is_smooth(best.at, free)) {
+    const SecantHessian secant = secant_hessian(search, best);
+    kinked = secant.kinked;
     if (fault && !kinked.empty()) {
-      summit = climb_over_kinks(search, summit, wide);
-      fault = objection(search, summit, most_gain_left_at_kinks);
+      best = maximise_over_kinks(search, best, secant);
+      fault = why_not_converged(search, best, most_gain_left_at_kinks);
     }
   }
   maximum.converged = !fault;
   maximum.message = fault.value_or("converged");
 
-  const Indexes moving = unpinned(search, summit);
+  const Indexes moving = off_bounds(search, best);
   Indexes pinned;
   std::ranges::set_difference(free, moving, std::back_inserter(pinned));
   if (!pinned.empty()) maximum.message += "; at a bound: " + names_of(search.objective, pinned);

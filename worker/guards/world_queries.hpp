@@ -10,13 +10,13 @@ class Link;
 
 /// Watches MPI_Comm_size and MPI_Comm_rank, in C and Fortran, in all that is loaded. It runs when
 /// this library is loaded; call it again to cover what was loaded later.
-void watch_world_questions();
+void watch_world_queries();
 
 /// The calls so far were not the program's own.
-void forget_world_questions();
+void forget_world_queries();
 
 /// Ends the job if a launched aggregator has changed an answer, or may have. For calls without a
 /// total_width.
-void refuse_if_world_misled(Link& link);
+void refuse_if_split_by_world(Link& link);
 
 }  // namespace prodstream::detail

@@ -2,16 +2,16 @@
 
 #include <memory>
 
-#include "models/formula/cpu/block_folder.hpp"
+#include "models/formula/cpu/block_fold.hpp"
 #include "models/formula/cpu/thread_team.hpp"
 
 namespace prodstream::detail::formula {
 
 /// Computes a plan on some of this process's cores. They share out the states, and the rows too if
 /// the states are few.
-class CpuFolder {
+class CpuFold {
  public:
-  CpuFolder(const Plan& plan, int threads);
+  CpuFold(const Plan& plan, int threads);
 
   /// Computes the values that are needed once a row. The answer is valid while the data is, and
   /// until the next call.
@@ -27,13 +27,13 @@ class CpuFolder {
                                    const Destinations& out);
 
  private:
-  BlockFolder& folder_of(int thread);
+  BlockFold& folder_of(int thread);
   /// In instructions, roughly.
   [[nodiscard]] std::int64_t cost_of_a_state(std::int64_t rows) const;
 
   const Plan& plan_;
   std::vector<double> row_values_;
-  std::vector<std::unique_ptr<BlockFolder>> folders_;  ///< Each thread makes its own.
+  std::vector<std::unique_ptr<BlockFold>> folders_;  ///< Each thread makes its own.
   ThreadTeam team_;
 };
 

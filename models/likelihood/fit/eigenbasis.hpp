@@ -24,11 +24,11 @@ Matrix operator*(const Matrix& a, const Matrix& b);
 
 /// The principal axes of ln L's curvature in some parameters, each of which is measured in its
 /// unit.
-class Spectrum {
+class Eigenbasis {
  public:
   /// The Hessian and the units are for all parameters, and so is every vector below.
-  Spectrum(const Matrix& hessian, std::span<const std::size_t> chosen,
-           std::span<const double> units);
+  Eigenbasis(const Matrix& hessian, std::span<const std::size_t> chosen,
+             std::span<const double> units);
 
   /// The curvatures along the axes, from the least. They are positive at a maximum.
   [[nodiscard]] const std::vector<double>& curvatures() const { return curvatures_; }

@@ -7,7 +7,7 @@ namespace prodstream::detail::likelihood {
 
 /// Tells from the best times so far whether the GPU runs a pass faster than the cores. A GPU whose
 /// speed is not known yet is taken to be fast, so that it is tried.
-class DeviceRace {
+class DeviceTimings {
  public:
   /// What a call of a GPU takes, however few its rows.
   static constexpr double gpu_latency = 30e-6;

@@ -10,11 +10,11 @@ namespace prodstream::detail::formula {
 
 /// One thread's work: it computes a plan's factors a block of rows at a time, and folds each block
 /// while it is in cache.
-class BlockFolder {
+class BlockFold {
  public:
   static constexpr std::int64_t most_states = 256;
 
-  explicit BlockFolder(const Plan& plan);
+  explicit BlockFold(const Plan& plan);
 
   /// Writes the states' partials. Returns the first with an integral that did not converge.
   std::optional<std::int64_t> fold(const Rows& rows, const double* parameters, std::int64_t states,

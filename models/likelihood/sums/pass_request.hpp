@@ -12,7 +12,7 @@ namespace prodstream::detail::likelihood {
 using Columns = std::vector<std::span<const double>>;
 
 /// What a device is asked for: a pass's sums at some points.
-struct Order {
+struct PassRequest {
   std::span<const double> states;   ///< The outputs of Plan::state, point by point.
   std::span<const RowChoice> rows;  ///< One for each point.
   std::span<BinnedSum> sums;        ///< The answer, point by point.

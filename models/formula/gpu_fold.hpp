@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "models/formula/cpu/cpu_folder.hpp"
+#include "models/formula/cpu/cpu_fold.hpp"
 #include "models/formula/gpu.hpp"
 
 namespace prodstream::detail::formula {
@@ -20,14 +20,14 @@ struct Order {
 
 /// Keeps a GPU at work from one order to the next. Rows that its memory does not hold go through in
 /// parts.
-class GpuFolder {
+class GpuFold {
  public:
   struct Hooks {
     std::function<void()> waiting;  ///< Called while the GPU works.
     std::function<void(std::int64_t state)> unconverged;
   };
 
-  GpuFolder(const Plan& plan, std::unique_ptr<Gpu> gpu, Hooks hooks)
+  GpuFold(const Plan& plan, std::unique_ptr<Gpu> gpu, Hooks hooks)
       : plan_(plan), gpu_(std::move(gpu)), hooks_(std::move(hooks)) {}
 
   [[nodiscard]] std::string name() const { return gpu_->name(); }
@@ -49,7 +49,7 @@ class GpuFolder {
 
   /// Throws unless it gives the CPU's bits for these states, on a few of the rows. That guards
   /// against a compiler's faults, and against tensor cores that add in another order.
-  void compare(CpuFolder& cpu, const Rows& rows, const double* parameters, std::int64_t states);
+  void compare(CpuFold& cpu, const Rows& rows, const double* parameters, std::int64_t states);
 
  private:
   struct Batch {

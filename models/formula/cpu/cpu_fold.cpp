@@ -1,4 +1,4 @@
-#include "models/formula/cpu/cpu_folder.hpp"
+#include "models/formula/cpu/cpu_fold.hpp"
 
 #include "common/number/float_environment.hpp"
 
@@ -15,16 +15,15 @@ constexpr std::int64_t least_task_states = 32;
 
 }  // namespace
 
-CpuFolder::CpuFolder(const Plan& plan, int threads)
-    : plan_(plan), folders_(threads), team_(threads) {}
+CpuFold::CpuFold(const Plan& plan, int threads) : plan_(plan), folders_(threads), team_(threads) {}
 
-BlockFolder& CpuFolder::folder_of(int thread) {
+BlockFold& CpuFold::folder_of(int thread) {
   const FloatEnvironment environment;
-  if (!folders_[thread]) folders_[thread] = std::make_unique<BlockFolder>(plan_);
+  if (!folders_[thread]) folders_[thread] = std::make_unique<BlockFold>(plan_);
   return *folders_[thread];
 }
 
-Rows CpuFolder::prepare(const DataRows& data) {
+Rows CpuFold::prepare(const DataRows& data) {
   const Program& program = plan_.row;
   const std::int64_t count = data.count;
   row_values_.clear();
@@ -64,18 +63,18 @@ Rows CpuFolder::prepare(const DataRows& data) {
   return rows;
 }
 
-std::int64_t CpuFolder::cost_of_a_state(std::int64_t rows) const {
+std::int64_t CpuFold::cost_of_a_state(std::int64_t rows) const {
   return rows * plan_.cost_of_a_factor() + plan_.cost_of_a_state();
 }
 
-std::int64_t CpuFolder::batch_states(std::int64_t rows) const {
+std::int64_t CpuFold::batch_states(std::int64_t rows) const {
   const std::int64_t threads = team_.size();
-  const std::int64_t most = BlockFolder::most_states * (threads > 1 ? threads * tasks_a_thread : 1);
+  const std::int64_t most = BlockFold::most_states * (threads > 1 ? threads * tasks_a_thread : 1);
   return std::clamp<std::int64_t>(batch_cost * threads / cost_of_a_state(rows), 1, most);
 }
 
-std::optional<std::int64_t> CpuFolder::fold(const Rows& rows, const double* parameters,
-                                            std::int64_t states, const Destinations& out) {
+std::optional<std::int64_t> CpuFold::fold(const Rows& rows, const double* parameters,
+                                          std::int64_t states, const Destinations& out) {
   const std::int64_t wanted =
       std::clamp<std::int64_t>(states * cost_of_a_state(rows.count) / least_task_cost, 1,
                                team_.size() > 1 ? team_.size() * tasks_a_thread : 1);
@@ -87,7 +86,7 @@ std::optional<std::int64_t> CpuFolder::fold(const Rows& rows, const double* para
       std::min(least_task_states, divide_up(states * most_parts, wanted));
   const std::int64_t group_states =
       std::min(std::max(divide_up(states, wanted * 8) * 8 * (states >= 8 * wanted), least_states),
-               BlockFolder::most_states);
+               BlockFold::most_states);
   const std::int64_t groups = divide_up(states, group_states);
   const std::int64_t part_rows =
       divide_up(rows.count + 1,

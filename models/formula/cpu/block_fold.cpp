@@ -1,4 +1,4 @@
-#include "models/formula/cpu/block_folder.hpp"
+#include "models/formula/cpu/block_fold.hpp"
 
 #include "common/number/float_environment.hpp"
 #include "kernels/simd.hpp"
@@ -6,9 +6,9 @@
 
 namespace prodstream::detail::formula {
 
-static_assert(block_size <= PowerSum::most_split && BlockFolder::most_states <= block_size);
+static_assert(block_size <= PowerSum::most_split && BlockFold::most_states <= block_size);
 
-BlockFolder::BlockFolder(const Plan& plan)
+BlockFold::BlockFold(const Plan& plan)
     : plan_(plan),
       state_values_(plan),
       interpreter_(plan.graph, plan.factor),
@@ -27,8 +27,8 @@ BlockFolder::BlockFolder(const Plan& plan)
   }
 }
 
-std::optional<std::int64_t> BlockFolder::fold(const Rows& rows, const double* parameters,
-                                              std::int64_t states, const Destinations& out) {
+std::optional<std::int64_t> BlockFold::fold(const Rows& rows, const double* parameters,
+                                            std::int64_t states, const Destinations& out) {
   const FloatEnvironment environment;
   const std::optional<std::int64_t> unconverged = state_values_.compute(parameters, states);
   if (predictors_) predictors_->take_states(parameters, states);
@@ -53,7 +53,7 @@ std::optional<std::int64_t> BlockFolder::fold(const Rows& rows, const double* pa
   return unconverged;
 }
 
-void BlockFolder::fold_block(std::int64_t rows, std::int64_t states, const Destinations& out) {
+void BlockFold::fold_block(std::int64_t rows, std::int64_t states, const Destinations& out) {
   for (std::int64_t first = 0; first < states; first += group_states) {
     const std::int64_t count = std::min(group_states, states - first);
     for (std::int64_t state = first; state < first + count; ++state) compute_factors(rows, state);
@@ -67,7 +67,7 @@ void BlockFolder::fold_block(std::int64_t rows, std::int64_t states, const Desti
 }
 
 /// Leaves the mantissas in the state's place in each group, and adds the exponents up.
-void BlockFolder::compute_factors(std::int64_t rows, std::int64_t state) {
+void BlockFold::compute_factors(std::int64_t rows, std::int64_t state) {
   const auto place_for = [&](std::int64_t output) {
     return factors_[output * group_states + state % group_states];
   };
@@ -90,7 +90,7 @@ void BlockFolder::compute_factors(std::int64_t rows, std::int64_t state) {
 }
 
 /// Takes in the prior, and the exponents.
-void BlockFolder::finish(std::size_t output, bool with_prior, std::int64_t states, Partials out) {
+void BlockFold::finish(std::size_t output, bool with_prior, std::int64_t states, Partials out) {
   const Plan::Output& planned = plan_.outputs[output];
   std::array<Source, 3> sources{out.source()};
   std::size_t count = 1;

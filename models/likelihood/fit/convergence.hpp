@@ -2,7 +2,7 @@
 
 // Whether a search has ended at a maximum, and how well that is known.
 
-#include "models/likelihood/fit/climb.hpp"
+#include "models/likelihood/fit/trust_region.hpp"
 
 namespace prodstream::detail::likelihood {
 
@@ -10,7 +10,7 @@ namespace prodstream::detail::likelihood {
 struct Maximum {
   std::shared_ptr<const Objective> objective;
   Indexes free;
-  Summit summit;
+  Iterate best;
   bool converged = false;
   std::string message = {};
   /// 0 for a fixed parameter. NaN for one at a bound, and for all unless the fit has converged.
@@ -19,31 +19,32 @@ struct Maximum {
   std::vector<double> inflation = {};
 };
 
-/// A point a little way off a summit, in all its parameters. If the gradient there is what
+/// A point a little way off a best point, in all its parameters. If the gradient there is what
 /// the Hessian foretells, ln L is smooth and falls all round, which saves many evaluations.
 class Probe {
  public:
-  /// None unless the summit looks like a maximum.
-  static std::optional<Probe> near(const Search& search, const Summit& summit);
+  /// None unless the best point looks like a maximum.
+  static std::optional<Probe> near(const Search& search, const Iterate& best);
 
   [[nodiscard]] const Point& point() const { return point_; }
   [[nodiscard]] bool confirms(const Evaluation& there) const;
 
  private:
-  Probe(Spectrum spectrum, const Summit& summit, Indexes moving);
+  Probe(Eigenbasis basis, const Iterate& best, Indexes moving);
   [[nodiscard]] Point whitened(std::span<const double> gradient) const;
 
-  Spectrum spectrum_;
+  Eigenbasis basis_;
   Indexes moving_;
   std::vector<double> slopes_;  ///< What each parameter's would be there, if none were correlated.
   Point point_;
 };
 
-/// Unless a Probe has confirmed the summit, it looks around it, and climbs on if it finds kinks.
-Maximum judge(std::shared_ptr<const Objective> objective, const Search& search, Summit found,
-              bool confirmed);
+/// Unless a Probe has confirmed the best point, it looks around it, and goes on if it finds
+/// kinks.
+Maximum assess_convergence(std::shared_ptr<const Objective> objective, const Search& search,
+                           Iterate found, bool confirmed);
 
 /// The highest point of a search, with no errors.
-Summit profile(const Search& search, Point start);
+Iterate profile(const Search& search, Point start);
 
 }  // namespace prodstream::detail::likelihood

@@ -1,4 +1,4 @@
-#include "models/likelihood/sums/placement.hpp"
+#include "models/likelihood/sums/device_options.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -28,8 +28,8 @@ int share_of_cores(int ranks) {
 
 }  // namespace
 
-Placement::Placement(std::string_view asked_device, int asked_threads,
-                     std::vector<std::string> nvrtc_folders)
+DeviceOptions::DeviceOptions(std::string_view asked_device, int asked_threads,
+                             std::vector<std::string> nvrtc_folders)
     : device(parse_device(asked_device)),
       threads(asked_threads != 0 ? asked_threads
                                  : share_of_cores(mpi::launch_of_this_rank().ranks_on_node)),

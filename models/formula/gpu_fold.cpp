@@ -1,4 +1,4 @@
-#include "models/formula/gpu_folder.hpp"
+#include "models/formula/gpu_fold.hpp"
 
 #include <cstring>
 #include <utility>
@@ -7,11 +7,11 @@
 
 namespace prodstream::detail::formula {
 
-bool GpuFolder::load(const Rows& rows) {
+bool GpuFold::load(const Rows& rows) {
   return rows.count <= gpu_->most_rows(rows.planes.size()) && gpu_->load(rows);
 }
 
-void GpuFolder::fold(const Rows& rows, const Order& order) {
+void GpuFold::fold(const Rows& rows, const Order& order) {
   unwritten_.push_back(order);
   const std::int64_t most = gpu_->most_rows(rows.planes.size());
   if (most == 0) fail("its memory is full");
@@ -32,7 +32,7 @@ void GpuFolder::fold(const Rows& rows, const Order& order) {
   }
 }
 
-void GpuFolder::start(Batch batch, const Order& order) {
+void GpuFold::start(Batch batch, const Order& order) {
   wait_until_at_most(Gpu::slots - 1);
   batch.slot = std::exchange(next_slot_, (next_slot_ + 1) % Gpu::slots);
   // A few states at a time, so that they stay in the first cache while they are made.
@@ -50,7 +50,7 @@ void GpuFolder::start(Batch batch, const Order& order) {
   hooks_.waiting();
 }
 
-bool GpuFolder::collect_oldest() {
+bool GpuFold::collect_oldest() {
   const Batch& batch = running_.front();
   if (!gpu_->is_done(batch.slot)) return false;
   const Gpu::Batch done = gpu_->collect(batch.slot);
@@ -72,32 +72,33 @@ bool GpuFolder::collect_oldest() {
   return true;
 }
 
-void GpuFolder::collect() {
+void GpuFold::collect() {
   while (!running_.empty() && collect_oldest()) continue;
 }
 
-void GpuFolder::wait_until_at_most(std::size_t batches) {
+void GpuFold::wait_until_at_most(std::size_t batches) {
   while (running_.size() > batches) {
     if (!collect_oldest()) hooks_.waiting();
   }
 }
 
-void GpuFolder::finish() { wait_until_at_most(0); }
+void GpuFold::finish() { wait_until_at_most(0); }
 
-void GpuFolder::fold_aside(const Rows& rows, const Order& order) {
+void GpuFold::fold_aside(const Rows& rows, const Order& order) {
   fold(rows, order);
   finish();
   written_states_ -= order.states;
 }
 
-void GpuFolder::compare(CpuFolder& cpu, const Rows& rows, const double* parameters,
-                        std::int64_t states) {
+void GpuFold::compare(CpuFold& cpu, const Rows& rows, const double* parameters,
+                      std::int64_t states) {
   const Rows few = rows.part(0, std::min<std::int64_t>(2048, gpu_->most_rows(rows.planes.size())));
   const PartialsRoom room(plan_, states);
   cpu.fold(few, parameters, states, room.destinations());
   const std::vector<Result> wanted = results_of(room.destinations(), states);
 
   gpu_->load(few);
+  // Each slot has its own buffers, so each is checked.
   for (int slot = 0; slot < Gpu::slots; ++slot) {
     std::copy_n(parameters, states * plan_.parameters, gpu_->parameter_room());
     gpu_->start(slot, states);

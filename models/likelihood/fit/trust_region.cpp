@@ -1,4 +1,4 @@
-#include "models/likelihood/fit/climb.hpp"
+#include "models/likelihood/fit/trust_region.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -6,11 +6,11 @@
 namespace prodstream::detail::likelihood {
 namespace {
 
-/// Less, in a parameter's own units, is rounding.
+/// A smaller curvature, in natural units, is rounding error.
 constexpr double least_curvature = 1e-14;
 /// A step goes only this share of the way to a bound, unless that bound has cut two steps short.
 /// A share that jumps to 0 would leave its peak's parameters without any slope.
-constexpr double reach = 0.9;
+constexpr double fraction_to_boundary = 0.9;
 /// As a share of ln L.
 constexpr double least_relative_gain = 1e-26;
 /// With so many, a Hessian costs several gradients. Where ln L is concave, it is estimated from
@@ -54,30 +54,31 @@ std::vector<double> best_within(const std::vector<double>& curvatures,
 }
 
 /// The update of Broyden, Fletcher, Goldfarb and Shanno, for a step from `from` to `to`.
-Matrix estimate_hessian(const Indexes& free, const Summit& from, const Point& to,
+Matrix estimate_hessian(const Indexes& free, const Iterate& from, const Point& to,
                         const std::vector<double>& gradient) {
   Matrix hessian = from.at.matrix;
   std::vector<double> expected(to.size());
   std::vector<double> found(to.size());
-  double expected_bend = 0;
-  double found_bend = 0;
+  double expected_curvature = 0;
+  double found_curvature = 0;
   for (const std::size_t i : free) {
     for (const std::size_t j : free) expected[i] += hessian(i, j) * (to[j] - from.point[j]);
     found[i] = gradient[i] - from.at.gradient[i];
-    expected_bend += expected[i] * (to[i] - from.point[i]);
-    found_bend += found[i] * (to[i] - from.point[i]);
+    expected_curvature += expected[i] * (to[i] - from.point[i]);
+    found_curvature += found[i] * (to[i] - from.point[i]);
   }
-  if (!(expected_bend < 0 && found_bend < 0)) return hessian;
+  if (!(expected_curvature < 0 && found_curvature < 0)) return hessian;
   for (const std::size_t i : free) {
     for (const std::size_t j : free)
-      hessian(i, j) += found[i] * found[j] / found_bend - expected[i] * expected[j] / expected_bend;
+      hessian(i, j) +=
+          found[i] * found[j] / found_curvature - expected[i] * expected[j] / expected_curvature;
   }
   return hessian;
 }
 
 }  // namespace
 
-Climber::Climber(Search search, Point start, const Matrix* hessian)
+TrustRegionSearch::TrustRegionSearch(Search search, Point start, const Matrix* hessian)
     : search_(std::move(search)),
       hessian_(hessian),
       here_{start, {}},
@@ -88,14 +89,15 @@ Climber::Climber(Search search, Point start, const Matrix* hessian)
       trial_{std::move(start)} {}
 
 /// How far a parameter may go in this step's direction.
-double Climber::limit(std::size_t i, double step) const {
+double TrustRegionSearch::limit(std::size_t i, double step) const {
   const Bounds& bounds = search_.objective.parameters()[i].bounds;
   const double bound = step < 0 ? bounds.low : bounds.high;
-  return cuts_[i] >= 2 ? bound : here_.point[i] + reach * (bound - here_.point[i]);
+  return cuts_[i] >= 2 ? bound : here_.point[i] + fraction_to_boundary * (bound - here_.point[i]);
 }
 
 /// Where the bounds let a share of the step end.
-Climber::Trial Climber::trial_of(const std::vector<double>& step, double share) const {
+TrustRegionSearch::Trial TrustRegionSearch::trial_of(const std::vector<double>& step,
+                                                     double share) const {
   Trial trial{here_.point};
   std::vector<double> moved(step.size());
   for (const std::size_t i : search_.free) {
@@ -115,21 +117,21 @@ Climber::Trial Climber::trial_of(const std::vector<double>& step, double share) 
 }
 
 /// The best step of the parameters that it would not take through a bound at which they stand.
-Climber::Step Climber::free_step() const {
-  for (Indexes moving = unpinned(search_, here_); !moving.empty();) {
-    const Spectrum spectrum(here_.at.matrix, moving, units_);
-    std::vector<double> step = spectrum.step(
-        best_within(spectrum.curvatures(), spectrum.slopes(here_.at.gradient), radius_));
+TrustRegionSearch::Step TrustRegionSearch::free_step() const {
+  for (Indexes moving = off_bounds(search_, here_); !moving.empty();) {
+    const Eigenbasis basis(here_.at.matrix, moving, units_);
+    std::vector<double> step =
+        basis.step(best_within(basis.curvatures(), basis.slopes(here_.at.gradient), radius_));
     const auto blocked = [&](std::size_t i) {
       return step[i] != 0 && limit(i, step[i]) == here_.point[i];
     };
-    if (std::erase_if(moving, blocked) == 0) return {step, spectrum.curvatures().front() > 1e-8};
+    if (std::erase_if(moving, blocked) == 0) return {step, basis.curvatures().front() > 1e-8};
   }
   return {std::vector<double>(units_.size())};
 }
 
 /// The better of the step's projection on the bounds, and of its part up to the first of them.
-Climber::Trial Climber::bounded(const std::vector<double>& step) const {
+TrustRegionSearch::Trial TrustRegionSearch::bounded(const std::vector<double>& step) const {
   double share = 1;
   for (const std::size_t i : search_.free) {
     if (step[i] != 0) share = std::min(share, (limit(i, step[i]) - here_.point[i]) / step[i]);
@@ -138,42 +140,42 @@ Climber::Trial Climber::bounded(const std::vector<double>& step) const {
                   [](const Trial& a, const Trial& b) { return a.gain < b.gain; });
 }
 
-bool Climber::is_cut(std::size_t i) const {
+bool TrustRegionSearch::is_cut(std::size_t i) const {
   return step_.distances[i] != 0 && trial_.point[i] == limit(i, step_.distances[i]);
 }
 
-double Climber::noise() const {
+double TrustRegionSearch::noise() const {
   return 1e-12 * std::fabs(here_.at.value) + search_.objective.roughness();
 }
 
-void Climber::take(Evaluation at) {
+void TrustRegionSearch::take(Evaluation at) {
   if (hessian_ != nullptr) at.matrix = *hessian_;
-  if (!step_.distances.empty()) return judge(std::move(at));
+  if (!step_.distances.empty()) return accept_or_reject(std::move(at));
   here_.at = std::move(at);
   if (!is_smooth(here_.at, search_.free) || here_.out_of_steps) return finish();
-  // What estimates have left is not worth a further Hessian.
+  // After BFGS steps, stop at a larger gain, since each further step costs an exact Hessian.
   if (!units_.empty()) return propose(1e4 * least_relative_gain);
   units_ = natural_units(here_);
-  for (const std::size_t i : unpinned(search_, here_))
+  for (const std::size_t i : off_bounds(search_, here_))
     radius_ = std::max(radius_, std::fabs(here_.at.gradient[i]) * units_[i]);
   // A long first step from where ln L is not concave may leap off the nearest peak.
   if (!free_step().is_concave) radius_ = std::max(1.0, 0.2 * radius_);
   propose(least_relative_gain);
 }
 
-void Climber::propose(double least_gain) {
+void TrustRegionSearch::propose(double least_gain) {
   step_ = free_step();
   trial_ = bounded(step_.distances);
   cut_ = std::ranges::any_of(search_.free, [&](std::size_t i) { return is_cut(i); });
   if (!(trial_.gain > (cut_ ? 0 : least_gain * std::fabs(here_.at.value)))) return finish();
-  // Below the noise of ln L only the gradient can judge, by promising ever less.
+  // When the predicted gain is below the rounding of ln L, go on only while it halves at each step.
   polishing_ = trial_.gain < noise() && (cut_ || trial_.length < 0.9 * radius_);
   if (polishing_ && !cut_ && trial_.gain > 0.5 * last_polish_) return finish();
   const bool estimates = may_estimate_ && step_.is_concave && estimates_ < search_.free.size();
   wanted_ = hessian_ != nullptr || estimates ? Depth::gradient : Depth::hessian;
 }
 
-void Climber::judge(Evaluation there) {
+void TrustRegionSearch::accept_or_reject(Evaluation there) {
   const bool estimated = there.matrix.size == 0;
   if (estimated) there.matrix = estimate_hessian(search_.free, here_, trial_.point, there.gradient);
   const double gain = is_smooth(there, search_.free) ? there.gain_over(here_.at) : -HUGE_VAL;
@@ -199,7 +201,7 @@ void Climber::judge(Evaluation there) {
   propose(least_relative_gain);
 }
 
-void Climber::ask_for_hessian() {
+void TrustRegionSearch::ask_for_hessian() {
   wanted_ = Depth::hessian;
   trial_ = {here_.point};
   step_ = {};
@@ -207,20 +209,20 @@ void Climber::ask_for_hessian() {
   last_polish_ = HUGE_VAL;
 }
 
-void Climber::finish() {
+void TrustRegionSearch::finish() {
   wanted_.reset();
   if (estimates_ == 0) return;
   may_estimate_ = false;
   ask_for_hessian();
 }
 
-Summit climb(const Search& search, Point start, const Matrix* hessian) {
-  Climber climber(search, std::move(start), hessian);
-  while (const std::optional<Depth> depth = climber.wanted_depth()) {
+Iterate maximise(const Search& search, Point start, const Matrix* hessian) {
+  TrustRegionSearch search_state(search, std::move(start), hessian);
+  while (const std::optional<Depth> depth = search_state.wanted_depth()) {
     search.poll();
-    climber.take(search.objective.evaluate(*depth, climber.wanted_point()));
+    search_state.take(search.objective.evaluate(*depth, search_state.wanted_point()));
   }
-  return std::move(climber.summit());
+  return std::move(search_state.best());
 }
 
 Point start_towards(const Search& search, Point from, const Point& to) {
@@ -240,7 +242,7 @@ Point start_towards(const Search& search, Point from, const Point& to) {
       if (share < 1e-3) return part_way(1);
     }
     if (share == 1) break;
-    const Point reached = climb(search, part_way(share)).point;
+    const Point reached = maximise(search, part_way(share)).point;
     for (std::size_t i = 0; i < to.size(); ++i)
       rest[i] = (reached[i] - from[i]) * (1 - share) / share;
     from = reached;
@@ -257,22 +259,22 @@ bool is_smooth(const Evaluation& at, const Indexes& parameters) {
   return finite;
 }
 
-Indexes unpinned(const Search& search, const Summit& summit) {
+Indexes off_bounds(const Search& search, const Iterate& best) {
   Indexes moving = search.free;
   std::erase_if(moving, [&](std::size_t i) {
     const Bounds& bounds = search.objective.parameters()[i].bounds;
-    const double slope = summit.at.gradient[i];
-    return slope != 0 && summit.point[i] == (slope < 0 ? bounds.low : bounds.high);
+    const double slope = best.at.gradient[i];
+    return slope != 0 && best.point[i] == (slope < 0 ? bounds.low : bounds.high);
   });
   return moving;
 }
 
-std::vector<double> natural_units(const Summit& summit) {
+std::vector<double> natural_units(const Iterate& best) {
   std::vector<double> units;
-  for (std::size_t i = 0; i < summit.point.size(); ++i) {
-    const double curvature = std::fabs(summit.at.matrix(i, i));
-    const double slope = std::fabs(summit.at.gradient[i]);
-    const double size = summit.point[i] != 0 ? std::fabs(summit.point[i]) : 1;
+  for (std::size_t i = 0; i < best.point.size(); ++i) {
+    const double curvature = std::fabs(best.at.matrix(i, i));
+    const double slope = std::fabs(best.at.gradient[i]);
+    const double size = best.point[i] != 0 ? std::fabs(best.point[i]) : 1;
     units.push_back(curvature > 1e-290 ? 1 / std::sqrt(curvature)
                     : slope > 1e-145   ? std::sqrt(size / slope)
                                        : size);
