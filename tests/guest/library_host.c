@@ -36,14 +36,26 @@ static void require(int holds, const char* what) {
   exit(3);
 }
 
+typedef void (*Handler)(int);
+
+static Handler handler_of(int number) {
+  const Handler handler = signal(number, SIG_DFL);
+  signal(number, handler);
+  return handler;
+}
+
+/// MPICH has a handler of its own.
+static Handler of_mpi = SIG_DFL;
+
 static void require_error(prodstream_status status, const char* cause) {
   require(status == PRODSTREAM_ERROR && strstr(prodstream_last_error(), cause) != NULL, cause);
-  require(signal(SIGUSR1, SIG_DFL) == SIG_DFL && signal(SIGTERM, SIG_DFL) == SIG_DFL,
+  require(handler_of(SIGUSR1) == of_mpi && handler_of(SIGTERM) == SIG_DFL,
           "no handler should be left");
 }
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
+  of_mpi = handler_of(SIGUSR1);
   require_error(run_job("no-such-folder/scan.h5", -1), "no-such-folder");
   require_error(run_job("scan.txt", -1), "must end in .h5 or .csv");
   require_error(run_job("scan.h5", 6), "skipped state 6");

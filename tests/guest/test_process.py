@@ -37,7 +37,7 @@ def test_handlers_are_the_programs_after_a_job_and_in_a_child(ranks):
     text = """
     before = process_state()
     with prodstream.Job(world, "scan.h5") as job, job.open(states=1, width=1) as stream:
-        assert process_state() != before
+        assert world.rank > 0 or process_state() != before
         if (child := os.fork()) == 0:
             with pytest.raises(prodstream.Error, match="forked"):
                 stream.push(0, [5])

@@ -102,4 +102,4 @@ def test_a_collective_of_the_sampler_ends_the_job_with_its_cure(ranks, comm):
     """
     job = ranks(2, START + text, check=False)
     assert job.returncode == 1 and "-386.0" in job.stdout
-    assert "MPI_Gather on" in job.stderr and "give it MPI_COMM_SELF" in job.stderr
+    assert "called MPI_Gather" in job.stderr and "give it MPI_COMM_SELF" in job.stderr
