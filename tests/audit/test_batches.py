@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import prodstream
-from launch import aggregator, run
+from launch import aggregator, mpi_family, run
 
 SCAN = """
 x = np.random.default_rng(1).normal(3, 2, 40)
@@ -152,14 +152,16 @@ def test_a_costly_function_is_hardly_probed(python):
 @pytest.mark.parametrize("costly", [range(1500, 50_000), range(25_000, 26_100)])
 def test_a_stop_keeps_costly_states_that_follow_cheap_ones(python, output, costly):
     text = f"""
-        done = 0
+        done, launcher = 0, os.getppid()
+        if {mpi_family() == "mpich"}:  # Its ranks are children of a proxy.
+            launcher = int(open(f"/proc/{{launcher}}/stat").read().split()[3])
         def model(mu):
             global done
             for state in mu[:, 0]:
                 if {costly.start} <= state < {costly.stop}:
                     time.sleep(0.05)
                     if state == {costly.start + 40} and done >= 40:
-                        os.kill(os.getppid(), signal.SIGUSR1)
+                        os.kill(launcher, signal.SIGUSR1)
                     done += 1
             return 1 + mu[:, 0]
         prodstream.run_model(model, grid={{"mu": (0, 49_999, 50_000)}})
