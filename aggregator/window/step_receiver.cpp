@@ -13,6 +13,15 @@ constexpr std::int64_t most_steps_ahead = 16;
 /// Smaller planes go in one frame, since copying them is faster than sending each.
 constexpr std::int64_t least_plane_bytes = 12 << 10;
 
+// MPICH on UCX never ends a receive from any source whose message has come before it.
+#ifdef MPICH_VERSION
+constexpr bool may_post_for_any_source = false;
+#else
+constexpr bool may_post_for_any_source = true;
+#endif
+/// Steps mostly come in order, so the other polls stop looking at the first that has not.
+constexpr int polls_a_full_search = 64;
+
 }  // namespace
 
 StepReceiver::StepReceiver(const Roster& roster, const StreamPlan& plan, const WindowRings& rings,
@@ -92,7 +101,11 @@ std::int64_t StepReceiver::poll() {
     window_.admit(source, slots_[slot].range);
     bytes += plan_.sources[source].shape.extent(slots_[slot].range.states()).dense;
   }
-  for (std::size_t index = 0; index < senders_.size(); ++index) post(index);
+  const bool full_search = ++polls_ % polls_a_full_search == 0;
+  for (std::size_t index = 0; index < senders_.size(); ++index) {
+    post(index);
+    if (!may_post_for_any_source) find_senders(index, full_search);
+  }
   return bytes;
 }
 
@@ -110,19 +123,41 @@ void StepReceiver::post(std::size_t index) {
     if (range.states() <= 0 || range.end > window_.limit()) return;
     if (range.first < delivered) continue;
     slots_[slot] = {range, sender.planes};
-    const std::vector<std::span<std::byte>> planes =
-        planes_of(rings_.sources[sender.source], range);
-    for (std::size_t plane = 0; plane < planes.size(); ++plane) {
-      mpi::check(MPI_Irecv(planes[plane].data(), mpi::as_count(std::ssize(planes[plane])), MPI_BYTE,
-                           sender.rank,
-                           sender.tags.of(offset % plan_.window_states / plan_.step, plane), comm_,
-                           &requests_of(slot)[plane]));
-    }
+    if (sender.rank != MPI_ANY_SOURCE || may_post_for_any_source) start_receives(slot, sender.rank);
+  }
+}
+
+int StepReceiver::tag_of(std::size_t slot, int plane) const {
+  const std::int64_t offset = slots_[slot].range.first - origin_;
+  return senders_[slot / depth_].tags.of(offset % plan_.window_states / plan_.step, plane);
+}
+
+void StepReceiver::start_receives(std::size_t slot, int rank) {
+  const std::vector<std::span<std::byte>> planes =
+      planes_of(rings_.sources[senders_[slot / depth_].source], slots_[slot].range);
+  for (int plane = 0; plane < std::ssize(planes); ++plane) {
+    mpi::check(MPI_Irecv(planes[plane].data(), mpi::as_count(std::ssize(planes[plane])), MPI_BYTE,
+                         rank, tag_of(slot, plane), comm_, &requests_of(slot)[plane]));
+  }
+  slots_[slot].is_posted = true;
+}
+
+/// For the slots without receives: a step's first plane tells which member of its group sends it.
+void StepReceiver::find_senders(std::size_t index, bool full_search) {
+  for (std::size_t ahead = 0; ahead < depth_; ++ahead) {
+    const std::size_t slot = index * depth_ + (senders_[index].next_step + ahead) % depth_;
+    if (slots_[slot].awaited_planes == 0 || slots_[slot].is_posted) continue;
+    int has_come = 0;
+    MPI_Status status;
+    mpi::check_unless_death(MPI_Iprobe(MPI_ANY_SOURCE, tag_of(slot, 0), comm_, &has_come, &status));
+    if (has_come != 0) start_receives(slot, status.MPI_SOURCE);
+    if (has_come == 0 && !full_search) return;
   }
 }
 
 void StepReceiver::cancel(std::size_t slot) {
   for (MPI_Request& request : requests_of(slot)) {
+    if (request == MPI_REQUEST_NULL) continue;
     mpi::check(MPI_Cancel(&request));
     mpi::wait(request);
   }

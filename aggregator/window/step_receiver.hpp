@@ -44,9 +44,13 @@ class StepReceiver {
   struct Slot {
     Range range;
     int awaited_planes = 0;
+    bool is_posted = false;
   };
 
   void post(std::size_t index);
+  void start_receives(std::size_t slot, int rank);
+  void find_senders(std::size_t index, bool full_search);
+  [[nodiscard]] int tag_of(std::size_t slot, int plane) const;
   void cancel(std::size_t slot);
   [[nodiscard]] std::span<MPI_Request> requests_of(std::size_t slot);
 
@@ -61,6 +65,7 @@ class StepReceiver {
   std::vector<MPI_Request> requests_;
   std::vector<std::size_t> slot_of_request_;
   std::vector<int> ended_;
+  std::int64_t polls_ = 0;
 };
 
 }  // namespace prodstream::detail
