@@ -92,6 +92,7 @@ int forks() { return fork_count; }
 
 #if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5 && defined(OMPI_HAVE_MPI_EXT_FTMPI)
 bool survives_deaths() {
+  if (!running()) return false;  // A job of one process may have no MPI.
   const int* enabled = nullptr;
   int found = 0;
   check(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_FT, static_cast<void*>(&enabled), &found));
