@@ -112,12 +112,13 @@ std::int64_t StepReceiver::poll() {
 void StepReceiver::post(std::size_t index) {
   Sender& sender = senders_[index];
   const std::int64_t delivered = window_.delivered(sender.source);
+  // All at once, or one might take the step that has its tag a window later.
+  for (std::size_t slot = index * depth_; slot < (index + 1) * depth_; ++slot) {
+    if (slots_[slot].awaited_planes > 0 && slots_[slot].range.first < delivered) cancel(slot);
+  }
   for (;; ++sender.next_step) {
     const std::size_t slot = index * depth_ + sender.next_step % depth_;
-    if (slots_[slot].awaited_planes > 0) {
-      if (slots_[slot].range.first >= delivered) return;
-      cancel(slot);
-    }
+    if (slots_[slot].awaited_planes > 0) return;
     const std::int64_t offset = sender.next_step * plan_.step;
     const Range range{origin_ + offset, std::min(origin_ + offset + plan_.step, plan_.info.states)};
     if (range.states() <= 0 || range.end > window_.limit()) return;

@@ -27,7 +27,8 @@ class StepReceiver {
 
   // These call MPI.
 
-  /// Admits the steps that have come, and posts receives for more. Returns their bytes.
+  /// Admits the steps that have come, and posts receives for more. Returns their bytes. Call it
+  /// after frames have been admitted, before any sender gets more room.
   std::int64_t poll();
   /// No more steps will be sent.
   void cancel_all();

@@ -37,6 +37,25 @@ def test_planes_and_frames_give_the_exact_results(script, hosted):
     run(script(4, MIXED), *others, flags=() if hosted else tcp_flags())
 
 
+@pytest.mark.parametrize("layout", ["nodes of 1"], indirect=True)
+@pytest.mark.usefixtures("layout")
+def test_a_step_that_came_as_frames_leaves_no_receive_for_the_one_a_window_later(script):
+    """Sums with extras go as frames. The host pauses, so the steps after them come between polls."""
+    text = """
+        with prodstream.Job(MPI.COMM_WORLD, memory="32K") as job:
+            rank, count = job.workers().rank, 12_000
+            states = np.arange(count)
+            rows = np.column_stack([states, np.zeros((count, 2))])
+            rows[states % 300 < 140, 1:] = [1e300, 1e-300] if rank else [-1e300, -1e-300]
+            with job.open(states=count, width=3, op="sum", gather="root") as stream:
+                for first in range(0, count, 50):
+                    stream.push_block(first, rows[first : first + 50])
+                    time.sleep(0.002 * (rank == 0))
+            assert rank > 0 or (stream.outcome.results.to_double() == 2 * states).all()
+    """
+    run(script(2, text))
+
+
 @pytest.mark.parametrize("layout", ["one group", "nodes of 2"], indirect=True)
 @pytest.mark.usefixtures("layout")
 @pytest.mark.parametrize(("outputs", "states"), [(1500, 200), (1, 400_000)])
