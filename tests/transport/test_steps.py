@@ -40,7 +40,7 @@ def test_planes_and_frames_give_the_exact_results(script, hosted):
 @pytest.mark.parametrize("layout", ["nodes of 1"], indirect=True)
 @pytest.mark.usefixtures("layout")
 def test_a_step_that_came_as_frames_leaves_no_receive_for_the_one_a_window_later(script):
-    """Sums with extras go as frames. The host pauses, so the steps after them come between polls."""
+    """Sums with extras go as frames. The host pauses, so later steps come between its polls."""
     text = """
         with prodstream.Job(MPI.COMM_WORLD, memory="32K") as job:
             rank, count = job.workers().rank, 12_000
