@@ -7,7 +7,6 @@ results are only copied to the host, not stored.
 
 import contextlib
 import math
-import multiprocessing
 import os
 import sys
 import threading
@@ -17,6 +16,7 @@ from typing import Any
 
 import numpy as np
 from peer_scan import Scan
+from side_by_side import run_side_by_side
 
 # A form that compiles for much longer than the others does not hold them up.
 PATIENCE_SECONDS = 80
@@ -128,13 +128,7 @@ def main() -> None:
         for form in FORMS[line.split()[0]]
     ]
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-    shared = multiprocessing.Barrier(len(cases)), multiprocessing.Lock()
-    processes = [multiprocessing.Process(target=measure, args=(*case, *shared)) for case in cases]
-    for process in processes:
-        process.start()
-    for process in processes:
-        process.join()
-    sys.exit(any(process.exitcode for process in processes))
+    run_side_by_side(measure, cases)
 
 
 if __name__ == "__main__":

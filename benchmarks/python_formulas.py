@@ -23,6 +23,7 @@ from typing import Any
 import numpy as np
 from plain_formulas import ROWS, Case, cases, formulas
 from scipy import special
+from side_by_side import run_side_by_side
 
 #: Gives the seconds that count, the best ln L, and a remark.
 Run = Callable[[], tuple[float, float, str]]
@@ -182,13 +183,7 @@ def main() -> None:
     options = parser.parse_args()
     states = {"gpu": options.gpu_states, "cpu": options.cpu_states}
     jobs = [(name, each, states[each[-3:]]) for name in options.cases for each in options.methods]
-    shared = multiprocessing.Barrier(len(jobs)), multiprocessing.Lock()
-    processes = [multiprocessing.Process(target=measure, args=(*job, *shared)) for job in jobs]
-    for process in processes:
-        process.start()
-    for process in processes:
-        process.join()
-    sys.exit(any(process.exitcode for process in processes))
+    run_side_by_side(measure, jobs)
 
 
 if __name__ == "__main__":
