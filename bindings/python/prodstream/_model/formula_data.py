@@ -101,7 +101,8 @@ class _Matrix:
     def __array_function__(self, function: Any, _types: Any, values: Any, _options: Any) -> Symbol:
         if function is not np.dot or values[0] is not self:
             refuse(_MATRIX_USES)
-        return self @ values[1]
+        product: Symbol = self @ values[1]
+        return product
 
     def __getitem__(self, index: Any) -> Symbol:
         match index:
