@@ -101,6 +101,7 @@ std::int64_t StepReceiver::poll() {
     window_.admit(source, slots_[slot].range);
     bytes += plan_.sources[source].shape.extent(slots_[slot].range.states()).dense;
   }
+  cancel_overtaken();
   const bool full_search = ++polls_ % polls_a_full_search == 0;
   for (std::size_t index = 0; index < senders_.size(); ++index) {
     post(index);
@@ -112,10 +113,6 @@ std::int64_t StepReceiver::poll() {
 void StepReceiver::post(std::size_t index) {
   Sender& sender = senders_[index];
   const std::int64_t delivered = window_.delivered(sender.source);
-  // All at once, or one might take the step that has its tag a window later.
-  for (std::size_t slot = index * depth_; slot < (index + 1) * depth_; ++slot) {
-    if (slots_[slot].awaited_planes > 0 && slots_[slot].range.first < delivered) cancel(slot);
-  }
   for (;; ++sender.next_step) {
     const std::size_t slot = index * depth_ + sender.next_step % depth_;
     if (slots_[slot].awaited_planes > 0) return;
@@ -163,6 +160,16 @@ void StepReceiver::cancel(std::size_t slot) {
     mpi::wait(request);
   }
   slots_[slot].awaited_planes = 0;
+}
+
+/// Those of steps that came as frames. One that is left might take the step a window later.
+void StepReceiver::cancel_overtaken() {
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    if (slots_[slot].awaited_planes > 0 &&
+        slots_[slot].range.first < window_.delivered(senders_[slot / depth_].source)) {
+      cancel(slot);
+    }
+  }
 }
 
 void StepReceiver::cancel_all() {

@@ -53,6 +53,7 @@ class StepReceiver {
   void find_senders(std::size_t index, bool full_search);
   [[nodiscard]] int tag_of(std::size_t slot, int plane) const;
   void cancel(std::size_t slot);
+  void cancel_overtaken();
   [[nodiscard]] std::span<MPI_Request> requests_of(std::size_t slot);
 
   MPI_Comm comm_;
