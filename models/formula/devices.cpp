@@ -15,9 +15,9 @@ void Devices::start_gpu(std::function<std::unique_ptr<Gpu>(const std::stop_token
 }
 
 void Devices::progress() {
-  keeping_in_touch_ = true;
+  in_progress_hook_ = true;
   hooks_.progress();
-  keeping_in_touch_ = false;
+  in_progress_hook_ = false;
 }
 
 std::optional<std::string> Devices::wait_for_gpu() {
@@ -28,7 +28,7 @@ std::optional<std::string> Devices::wait_for_gpu() {
     adopt_gpu();
     return std::nullopt;
   } catch (const Error& error) {
-    if (keeping_in_touch_) throw;
+    if (in_progress_hook_) throw;
     return error.what();
   }
 }
@@ -82,7 +82,7 @@ void Devices::with_gpu(const std::function<void()>& step) {
   try {
     step();
   } catch (const std::exception& error) {
-    if (keeping_in_touch_) throw;
+    if (in_progress_hook_) throw;
     const std::deque<Order> unwritten = gpu_ ? gpu_->unwritten() : std::deque<Order>();
     lost_gpu_states_ = gpu_states();
     gpu_.reset();

@@ -59,7 +59,7 @@ class Devices {
   const Plan& plan_;
   std::vector<double> samples_;
   Hooks hooks_;
-  bool keeping_in_touch_ = false;  ///< What is thrown meanwhile is no fault of the GPU.
+  bool in_progress_hook_ = false;  ///< What is thrown meanwhile is no fault of the GPU.
   CpuFold cpu_;
   std::vector<double> parameters_;
   Rows rows_;

@@ -78,3 +78,28 @@ class Scope(abc.ABC):
         # A failure has been raised already, but inside serve an optimiser may have swallowed it.
         elif self._is_one_call or state_of(self._job) != JobState.failed:
             self._leave()
+
+
+class ServeScope(Scope):
+    """The block of a serve. The other workers enter it only once the first has left it."""
+
+    _is_one_call = True
+
+    @abc.abstractmethod
+    def _leads(self) -> bool: ...
+
+    @abc.abstractmethod
+    def _release(self) -> None:
+        """Called on every worker, however the block has ended."""
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        try:
+            if self._leads():
+                super().__exit__(kind, error, trace)
+        finally:
+            self._release()

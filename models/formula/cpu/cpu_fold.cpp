@@ -15,12 +15,12 @@ constexpr std::int64_t least_task_states = 32;
 
 }  // namespace
 
-CpuFold::CpuFold(const Plan& plan, int threads) : plan_(plan), folders_(threads), team_(threads) {}
+CpuFold::CpuFold(const Plan& plan, int threads) : plan_(plan), folds_(threads), team_(threads) {}
 
-BlockFold& CpuFold::folder_of(int thread) {
+BlockFold& CpuFold::fold_of(int thread) {
   const FloatEnvironment environment;
-  if (!folders_[thread]) folders_[thread] = std::make_unique<BlockFold>(plan_);
-  return *folders_[thread];
+  if (!folds_[thread]) folds_[thread] = std::make_unique<BlockFold>(plan_);
+  return *folds_[thread];
 }
 
 Rows CpuFold::prepare(const DataRows& data) {
@@ -102,7 +102,7 @@ std::optional<std::int64_t> CpuFold::fold(const Rows& rows, const double* parame
   team_.run(groups * parts, [&](std::int64_t task, int thread) {
     const std::int64_t part = task / groups;
     const std::int64_t first = task % groups * group_states;
-    const std::optional<std::int64_t> found = folder_of(thread).fold(
+    const std::optional<std::int64_t> found = fold_of(thread).fold(
         rows.part(part * part_rows, part_rows), parameters + first * plan_.parameters,
         std::min(group_states, states - first), skip_states(place_of(part), first));
     if (found && part == 0) unconverged[task] = first + *found;

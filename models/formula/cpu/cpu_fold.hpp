@@ -27,13 +27,13 @@ class CpuFold {
                                    const Destinations& out);
 
  private:
-  BlockFold& folder_of(int thread);
+  BlockFold& fold_of(int thread);
   /// In instructions, roughly.
   [[nodiscard]] std::int64_t cost_of_a_state(std::int64_t rows) const;
 
   const Plan& plan_;
   std::vector<double> row_values_;
-  std::vector<std::unique_ptr<BlockFold>> folders_;  ///< Each thread makes its own.
+  std::vector<std::unique_ptr<BlockFold>> folds_;  ///< Each thread makes its own.
   ThreadTeam team_;
 };
 

@@ -27,10 +27,6 @@ Layout choose_layout(const Plan& plan, std::int64_t states, std::int64_t rows) {
   return regression ? Layout{warp_threads, 2, 2, 8} : Layout{warp_threads, 1, 2, tile};
 }
 
-std::size_t place_in(const std::vector<NodeId>& ids, NodeId id) {
-  return std::ranges::find(ids, id) - ids.begin();
-}
-
 std::string assignments(const Statements& statements, const Program& program,
                         std::string_view index = "") {
   std::string text;

@@ -188,6 +188,10 @@ std::optional<Choice> choice_of(const Graph& graph, NodeId id) {
   }
 }
 
+std::size_t place_in(const std::vector<NodeId>& ids, NodeId id) {
+  return std::ranges::find(ids, id) - ids.begin();
+}
+
 Program schedule(const Graph& graph, std::vector<NodeId> outputs,
                  const std::function<Role(NodeId)>& role_of, RareSides rare) {
   return Scheduler(graph, role_of, rare).run(std::move(outputs));

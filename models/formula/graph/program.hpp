@@ -52,6 +52,9 @@ struct Program {
   int cost = 0;  ///< Without the rare side of any `usually`.
 };
 
+/// The number of a node in such a list, or the list's size if it is not there.
+std::size_t place_in(const std::vector<NodeId>& ids, NodeId id);
+
 enum class RareSides : std::uint8_t { included, left_out };
 
 /// Each node goes to the innermost side that holds all its uses, if that side is worth a branch.

@@ -60,8 +60,7 @@ std::string body_of(const Pass& pass, RareSides rare) {
     const Node& node = plan.graph[step.node];
     if (!node.is_once_a_state())
       return fmt::format("__ldg(row{} + {} * column_stride)", index, node.index());
-    const std::vector<NodeId>& uniform = plan.factor.uniform;
-    return fmt::format("state[{}]", std::ranges::find(uniform, step.node) - uniform.begin());
+    return fmt::format("state[{}]", place_in(plan.factor.uniform, step.node));
   };
   const auto output = [&](std::size_t value) {
     return fmt::format("out{}[{} * value_stride]", index, value);

@@ -13,10 +13,6 @@ Program program_for(const Plan& plan, NodeId test) {
   return schedule(plan.graph, {test}, [&](NodeId id) { return plan.role_in_factor(id); });
 }
 
-std::size_t place_in(const std::vector<NodeId>& ids, NodeId id) {
-  return std::ranges::find(ids, id) - ids.begin();
-}
-
 }  // namespace
 
 std::optional<NodeId> RowSorter::test_worth_sorting(const Plan& plan) {

@@ -1,11 +1,10 @@
 """One worker calls a likelihood whose rows are spread over a job, and the others follow."""
 
 from ctypes import POINTER, c_int, c_void_p
-from types import TracebackType
 from typing import Generic, TypeVar
 
 from .. import _library as c
-from .._failure import Scope
+from .._failure import ServeScope
 from .objective import Objective
 
 _serve = c.declare("python_objective_serve", c_int, c_void_p, c_void_p, POINTER(c_void_p))
@@ -15,10 +14,8 @@ _free = c.declare("python_serving_free", None, c_void_p)
 _Served = TypeVar("_Served")
 
 
-class Serving(Scope, Generic[_Served]):
+class Serving(ServeScope, Generic[_Served]):
     """For a `with` block, which gives `served` to the first worker and None to the others."""
-
-    _is_one_call = True
 
     def __init__(self, job: c.Handle, objective: Objective, served: _Served) -> None:
         self._job, self._objective, self._served = job, objective, served
@@ -32,15 +29,9 @@ class Serving(Scope, Generic[_Served]):
     def _leave(self) -> None:
         c.check(_stop(self._handle.pointer))
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
-        try:
-            if self._objective.is_served:
-                super().__exit__(kind, error, trace)
-        finally:
-            self._objective.is_served = False
-            self._handle.free()
+    def _leads(self) -> bool:
+        return self._objective.is_served
+
+    def _release(self) -> None:
+        self._objective.is_served = False
+        self._handle.free()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Callable
 from ctypes import POINTER, Structure, c_char, c_char_p, c_double, c_int, c_int64, c_void_p
-from types import TracebackType
 from typing import Any
 
 from numpy import frombuffer, ndarray
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike
 from .. import _library as c
 from .._arrays.device import DeviceArray
 from .._arrays.host import FLOAT64, Doubles, address, factors, numbers, packed, writable_pointer
-from .._failure import Scope, cause_of, flush_and_encode
+from .._failure import ServeScope, cause_of, flush_and_encode
 from .._result import RECORD, Results, by_outputs
 from .row_options import RowOptions
 
@@ -49,13 +48,11 @@ _addressof = ctypes.addressof
 _leading: list[Server] = []
 
 
-class Server(Scope):
+class Server(ServeScope):
     """Job.serve() makes one, for a `with` block. Only the first worker gets it from there.
 
     It can be pickled with a sampler that holds it. The copy calls whichever server is leading then.
     """
-
-    _is_one_call = True
 
     def __init__(self, job: c.Handle, terms: Terms, options: RowOptions, random: bool) -> None:
         self._job = job
@@ -170,20 +167,14 @@ class Server(Scope):
         if self._server is not None:
             self._raise(_stop(self._server.pointer))
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
-        try:
-            if self._server is not None:
-                super().__exit__(kind, error, trace)
-        finally:
-            if self._server is not None:
-                self._server.free()
-                _leading.remove(self)
-            self._server = self._callback = self._lent = None
+    def _leads(self) -> bool:
+        return self._server is not None
+
+    def _release(self) -> None:
+        if self._server is not None:
+            self._server.free()
+            _leading.remove(self)
+        self._server = self._callback = self._lent = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _LeadingServer, ()
