@@ -73,10 +73,11 @@ MISTAKES = {
 
 def test_every_mistake_is_an_exception(tmp_path):
     start = jupyter_client.manager.start_new_kernel
-    kernel, client = start(cwd=tmp_path, env=launch.environment(HOME=str(tmp_path)))
+    environment = launch.environment(HOME=str(tmp_path))
+    kernel, client = start(launch.HANG_SECONDS, cwd=tmp_path, env=environment)
 
     def run(cell):
-        client.execute(cell, stop_on_error=False)
+        request = client.execute(cell, stop_on_error=False)
         if "wait_for_interrupt()" in cell and cell != START:
             deadline = time.monotonic() + launch.HANG_SECONDS
             while not (tmp_path / "waiting").exists():
@@ -84,8 +85,11 @@ def test_every_mistake_is_an_exception(tmp_path):
                 time.sleep(0.01)
             (tmp_path / "waiting").unlink()
             kernel.interrupt_kernel()
-        reply = client.get_shell_msg(timeout=launch.HANG_SECONDS)["content"]
-        return reply.get("ename"), reply.get("evalue")
+        # A kernel that starts slowly is asked several times whether it is ready, and answers each.
+        while True:
+            reply = client.get_shell_msg(timeout=launch.HANG_SECONDS)
+            if reply["parent_header"]["msg_id"] == request:
+                return reply["content"].get("ename"), reply["content"].get("evalue")
 
     try:
         assert run(START) == run(SOUND) == (None, None)
