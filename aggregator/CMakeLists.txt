@@ -50,6 +50,7 @@ if(PRODSTREAM_HAS_CUDA)
 else()
   target_sources(prodstream_aggregation PRIVATE reduce/no_gpu.cpp)
 endif()
+prodstream_compile_alone(reduce/gpu_reducer.cpp reduce/no_gpu.cpp)
 
 # libprodstream_aggregator: what prodstream-aggregator runs, and what a hosting worker loads.
 add_library(prodstream_aggregator SHARED hosted.cpp launched.cpp)

@@ -2,6 +2,7 @@ add_executable(prodstream-bench main.cpp methods.cpp plain_loops.cpp rounds.cpp 
                                 workload.cpp)
 target_link_libraries(prodstream-bench PRIVATE prodstream prodstream_highway prodstream_kernels
                                                prodstream_mpi Boost::headers CLI11::CLI11)
+prodstream_compile_alone(plain_loops.cpp workload.cpp)
 set(fast_math -O3 -ffast-math -ffp-contract=fast -funroll-loops)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND fast_math -mprefer-vector-width=512)

@@ -6,6 +6,16 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Most of a file's compile time goes into the same few headers, so files are compiled in batches.
+# The debug preset compiles each file alone, which suits editing and finds a missing include.
+option(CMAKE_UNITY_BUILD "Compile a target's files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
+
+# For a file that Highway includes again for each SIMD target, or that a test replaces at link time.
+function(prodstream_compile_alone)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 # Hidden symbols keep a copy of an inline function that was compiled under the user's
 # -ffast-math from replacing ours at link time.
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

@@ -15,6 +15,7 @@ endif()
 add_library(prodstream_kernels STATIC binned_sums.cpp dot.cpp merge.cpp powers.cpp products.cpp
                                       round.cpp simd.cpp sums.cpp survey.cpp weights.cpp)
 target_link_libraries(prodstream_kernels PUBLIC prodstream_number PRIVATE prodstream_highway)
+set_target_properties(prodstream_kernels PROPERTIES UNITY_BUILD OFF)
 
 if(PRODSTREAM_HAS_CUDA)
   add_library(prodstream_gpu_kernels STATIC gpu/cuda_owners.cpp gpu/segmented_reduce.cu

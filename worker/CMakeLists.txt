@@ -28,10 +28,9 @@ add_library(
   stream/ring_memory.cpp
   stream/row_copy.cpp
   stream/stream.cpp
-  stream/sync_cursor.cpp
-  # Exported, though nothing in the library calls it, so the linker would leave it out.
-  ../common/number/result.cpp)
+  stream/sync_cursor.cpp)
 add_library(prodstream::prodstream ALIAS prodstream)
+prodstream_compile_alone(stream/row_copy.cpp)
 prodstream_export_only_api(prodstream)
 target_include_directories(prodstream PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -43,6 +42,8 @@ target_link_libraries(
   prodstream
   PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX>  # Once installed, prodstream-config.cmake adds MPI.
   PRIVATE prodstream_highway prodstream_merge prodstream_mpi ${CMAKE_DL_LIBS})
+# Result's functions are exported, though nothing in the library calls them.
+target_sources(prodstream PRIVATE $<TARGET_OBJECTS:prodstream_number>)
 set_target_properties(prodstream PROPERTIES VERSION ${PROJECT_VERSION}
                                             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 get_target_property(abi prodstream SOVERSION)

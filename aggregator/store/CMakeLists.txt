@@ -23,3 +23,4 @@ add_library(
   store_start.cpp)
 target_link_libraries(prodstream_store PUBLIC prodstream_journal prodstream_log
                       PRIVATE Boost::headers HDF5::HDF5 ${CMAKE_DL_LIBS})
+prodstream_compile_alone(planes.cpp)

@@ -33,6 +33,7 @@ add_library(
   scan/gpu_choice.cpp)
 target_link_libraries(prodstream_formula
                       PUBLIC prodstream_common prodstream_highway prodstream_kernels)
+prodstream_compile_alone(cpu/powers.cpp cpu/steps.cpp)
 
 target_sources(prodstream PRIVATE open_gpu.cpp scan/formula_computer.cpp scan/formula_description.cpp
                                   scan/negative_factors.cpp scan/run_formula.cpp)

@@ -65,7 +65,7 @@ struct Doublings {
   }
 };
 
-struct Outputs : Line<Op::sum> {
+struct SeveralOutputs : Line<Op::sum> {
   static constexpr const char* name = "outputs";
   static constexpr std::array<prodstream::FormulaOutput, 3> outputs{
       {{"line"}, {"y", Op::product}, {"x"}}};
@@ -111,7 +111,7 @@ Formula formula_for(const std::vector<Op>& ops, int columns, int parameters,
 Plan plan_of(std::string_view name, std::size_t regression_columns) {
   using namespace prodstream::detail::builtin;
   for (const Definition& each : definitions<Line<Op::sum>, Line<Op::product>, Powers, Residuals,
-                                            Doublings, Outputs, NormalMixture, Poisson>()) {
+                                            Doublings, SeveralOutputs, NormalMixture, Poisson>()) {
     if (each.name != name) continue;
     return make_plan(
         record_formula(each, static_cast<int>(std::max(regression_columns, each.columns.size()))));

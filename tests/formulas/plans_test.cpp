@@ -17,7 +17,7 @@ std::vector<std::string_view> usual_steps(const Plan& plan) {
   std::vector<std::string_view> names;
   for (const Step& step :
        schedule(plan.graph, plan.factor.outputs, role, RareSides::left_out).steps) {
-    if (step.node == Step::opens_branch || role(step.node) != Role::computed) continue;
+    if (step.node == Step::opens_branch || role(step.node) != NodeRole::computed) continue;
     const Operation operation = plan.graph[step.node].operation;
     if (operation != Operation::constant && operation != Operation::usually)
       names.push_back(traits_of(operation).name);

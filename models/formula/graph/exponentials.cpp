@@ -8,8 +8,6 @@
 namespace prodstream::detail::formula {
 namespace {
 
-bool is(Operation operation, Real value) { return node_of(value).operation == operation; }
-
 /// A share's logarithm takes no division, and keeps its digits where the share is near 1.
 Real log_of_mantissa(Real mantissa) {
   const std::vector<Real> operands = operands_of(mantissa);

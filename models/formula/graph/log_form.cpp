@@ -16,8 +16,6 @@ constexpr int deepest_density = 1000;
 /// Only a term whose coefficient is about 0 gets here, and 0 times infinity would be NaN.
 constexpr double largest_exponent = 690;
 
-bool is(Operation operation, Real value) { return node_of(value).operation == operation; }
-
 /// The same condition. A GPU's fast path leaves out what only the other rows need.
 Condition usually_true(Condition condition) { return {usually((!condition).truth, 1, 1, 0)}; }
 

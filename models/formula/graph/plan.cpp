@@ -61,13 +61,14 @@ bool is_leaf(const Node& node) {
 }
 
 /// Leaves and integrals vary.
-Role role_at_the_start(const Node& node) {
-  return is_leaf(node) || node.operation == Operation::integral ? Role::varying : Role::computed;
+NodeRole role_at_the_start(const Node& node) {
+  return is_leaf(node) || node.operation == Operation::integral ? NodeRole::varying
+                                                                : NodeRole::computed;
 }
 
 /// A state's values are uniform, and leaves vary.
-Role role_within_a_state(const Node& node) {
-  if (node.is_once_a_state() && node.operation != Operation::constant) return Role::uniform;
+NodeRole role_within_a_state(const Node& node) {
+  if (node.is_once_a_state() && node.operation != Operation::constant) return NodeRole::uniform;
   return role_at_the_start(node);
 }
 
@@ -89,12 +90,13 @@ Plan::Integral plan_integral(const Graph& graph, NodeId integral) {
 /// Values of a row take memory, so those that only a rare side needs are not kept.
 Program schedule_factors(const Graph& graph, const std::vector<NodeId>& factors) {
   const auto role_if_all_are_kept = [&](NodeId id) {
-    return graph[id].dependence == Dependence::row ? Role::varying : role_within_a_state(graph[id]);
+    return graph[id].dependence == Dependence::row ? NodeRole::varying
+                                                   : role_within_a_state(graph[id]);
   };
   const Program usual = schedule(graph, factors, role_if_all_are_kept, RareSides::left_out);
   const std::set<NodeId> kept(usual.varying.begin(), usual.varying.end());
   return schedule(graph, factors, [&](NodeId id) {
-    return kept.contains(id) ? Role::varying : role_within_a_state(graph[id]);
+    return kept.contains(id) ? NodeRole::varying : role_within_a_state(graph[id]);
   });
 }
 
@@ -115,10 +117,10 @@ int Plan::integral_number(NodeId node) const {
   return static_cast<int>(std::ranges::find(integrals, node, &Integral::node) - integrals.begin());
 }
 
-Role Plan::role_in_factor(NodeId node) const {
+NodeRole Plan::role_in_factor(NodeId node) const {
   const bool kept =
       graph[node].dependence == Dependence::row && std::ranges::count(planes, node) > 0;
-  return kept ? Role::varying : role_within_a_state(graph[node]);
+  return kept ? NodeRole::varying : role_within_a_state(graph[node]);
 }
 
 Plan make_plan(Formula formula, RowValues row_values) {

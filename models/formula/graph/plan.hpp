@@ -49,7 +49,7 @@ struct Plan {
   [[nodiscard]] std::int64_t cost_of_a_state() const;
   [[nodiscard]] int integral_number(NodeId node) const;
   /// How `factor` sees a node.
-  [[nodiscard]] Role role_in_factor(NodeId node) const;
+  [[nodiscard]] NodeRole role_in_factor(NodeId node) const;
 };
 
 /// What becomes of values that depend on a row alone. Keeping them takes memory for each row.

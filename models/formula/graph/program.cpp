@@ -13,7 +13,7 @@ constexpr int deepest_branch = 12;
 
 class Scheduler {
  public:
-  Scheduler(const Graph& graph, const std::function<Role(NodeId)>& role_of, RareSides rare)
+  Scheduler(const Graph& graph, const std::function<NodeRole(NodeId)>& role_of, RareSides rare)
       : graph_(graph), role_of_(role_of), rare_(rare) {}
 
   Program run(std::vector<NodeId> outputs) {
@@ -36,7 +36,7 @@ class Scheduler {
   };
 
   [[nodiscard]] std::vector<NodeId> operands_of(NodeId id) const {
-    if (role_of_(id) != Role::computed) return {};
+    if (role_of_(id) != NodeRole::computed) return {};
     const Node& node = graph_[id];
     if (node.operation != Operation::usually) return node.operands;
     return {node.operands.begin(), node.operands.begin() + (rare_ == RareSides::included ? 3 : 2)};
@@ -68,7 +68,7 @@ class Scheduler {
     for (const NodeId output : outputs) use(output, 0);
     for (auto at = side_of_.rbegin(); at != side_of_.rend(); ++at) {
       const auto [id, side] = *at;
-      if (role_of_(id) != Role::computed) continue;
+      if (role_of_(id) != NodeRole::computed) continue;
       const int cost = traits_of(graph_[id].operation).cost;
       for (int around = side; around != 0; around = sides_[around].parent)
         sides_[around].cost += cost;
@@ -156,13 +156,13 @@ class Scheduler {
       pending.pop_back();
       if (!emitted_.insert(id).second) continue;
       program_.steps.push_back({id, side, branch});
-      if (role_of_(id) == Role::varying) program_.varying.push_back(id);
-      if (role_of_(id) == Role::uniform) program_.uniform.push_back(id);
+      if (role_of_(id) == NodeRole::varying) program_.varying.push_back(id);
+      if (role_of_(id) == NodeRole::uniform) program_.uniform.push_back(id);
     }
   }
 
   const Graph& graph_;
-  const std::function<Role(NodeId)>& role_of_;
+  const std::function<NodeRole(NodeId)>& role_of_;
   RareSides rare_;
   std::vector<Side> sides_{Side()};
   std::vector<Branch> branches_;
@@ -193,7 +193,7 @@ std::size_t place_in(const std::vector<NodeId>& ids, NodeId id) {
 }
 
 Program schedule(const Graph& graph, std::vector<NodeId> outputs,
-                 const std::function<Role(NodeId)>& role_of, RareSides rare) {
+                 const std::function<NodeRole(NodeId)>& role_of, RareSides rare) {
   return Scheduler(graph, role_of, rare).run(std::move(outputs));
 }
 

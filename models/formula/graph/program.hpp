@@ -37,7 +37,7 @@ struct Step {
   int branch;   ///< The one that it opens, or that its choice follows; else -1.
 };
 
-enum class Role : std::uint8_t {
+enum class NodeRole : std::uint8_t {
   computed,
   varying,  ///< An input with a value for each row, state or point that the program runs on.
   uniform,  ///< An input with one value for them all.
@@ -59,6 +59,7 @@ enum class RareSides : std::uint8_t { included, left_out };
 
 /// Each node goes to the innermost side that holds all its uses, if that side is worth a branch.
 Program schedule(const Graph& graph, std::vector<NodeId> outputs,
-                 const std::function<Role(NodeId)>& role_of, RareSides rare = RareSides::included);
+                 const std::function<NodeRole(NodeId)>& role_of,
+                 RareSides rare = RareSides::included);
 
 }  // namespace prodstream::detail::formula

@@ -47,6 +47,7 @@ NodeId id_of(Real value);
 /// A copy, which outlives later additions.
 Node node_of(Real value);
 std::vector<Real> operands_of(Real value);
+inline bool is(Operation operation, Real value) { return node_of(value).operation == operation; }
 
 inline bool is_constant(Real value) { return value.node == Real::no_node; }
 inline bool is_constant(Real value, double number) {

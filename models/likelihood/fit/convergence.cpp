@@ -11,7 +11,7 @@ namespace prodstream::detail::likelihood {
 namespace {
 
 /// In the parameters' own units. Less is a correlation that rounding cannot tell from 1.
-constexpr double least_curvature = 1e-12;
+constexpr double flat_curvature = 1e-12;
 /// What Newton's step may still promise at a smooth maximum, and at one among kinks.
 constexpr double most_gain_left = 1e-6;
 constexpr double most_gain_left_at_kinks = 0.1;
@@ -87,11 +87,11 @@ std::optional<std::string> why_not_converged(const Search& search, const Iterate
   std::vector<double> flat;
   double gain = 0;
   for (std::size_t axis = 0; axis < slopes.size(); ++axis) {
-    newton.push_back(slopes[axis] / std::max(std::fabs(curvatures[axis]), least_curvature));
+    newton.push_back(slopes[axis] / std::max(std::fabs(curvatures[axis]), flat_curvature));
     gain += 0.5 * slopes[axis] * newton.back();
     // Unequal weights keep two such axes from cancelling in a parameter.
-    flat.push_back(curvatures[axis] > least_curvature ? 0
-                                                      : std::sqrt(static_cast<double>(axis + 2)));
+    flat.push_back(curvatures[axis] > flat_curvature ? 0
+                                                     : std::sqrt(static_cast<double>(axis + 2)));
   }
   const std::vector<double> step = basis.step(newton);
   if (best.out_of_steps)

@@ -22,7 +22,7 @@ std::optional<NodeId> RowSorter::test_worth_sorting(const Plan& plan) {
     const Branch& branch = plan.factor.branches[Branch::of_side(step.side)];
     const bool is_select = branch.limit == 0.5;
     if (is_select && branch.parent_side == 0 && !plan.graph[branch.test].is_once_a_state() &&
-        plan.role_in_factor(step.node) == Role::computed) {
+        plan.role_in_factor(step.node) == NodeRole::computed) {
       gains[branch.test] += traits_of(plan.graph[step.node].operation).cost;
     }
   }
