@@ -9,6 +9,7 @@ add_library(
   cpu/powers.cpp
   cpu/predictors.cpp
   cpu/state_values.cpp
+  cpu/step_finder.cpp
   cpu/steps.cpp
   cpu/thread_team.cpp
   devices.cpp
@@ -28,6 +29,7 @@ add_library(
   graph/recording.cpp
   graph/slopes.cpp
   graph/special_functions.cpp
+  graph/stepped_integrand.cpp
   results.cpp
   scan/core_share.cpp
   scan/gpu_choice.cpp)

@@ -16,6 +16,8 @@ EXACT = types.SimpleNamespace(
         "log2": lambda x: mp.log(x, 2),
         "arctan": mp.atan,
         "abs": abs,
+        "floor": mp.floor,
+        "sign": mp.sign,
         "ndtr": mp.ncdf,
         "log_ndtr": lambda x: mp.log(mp.ncdf(x)),
         "expit": lambda x: 1 / (1 + mp.exp(-x)),
@@ -128,14 +130,72 @@ def test_tails_bounds_and_unused_sides(formula, rows, point, op):
     check(formula, rows, point, op, 1e-9, digits=120)
 
 
-def test_an_integral_with_limits_and_a_step_that_move():
+def stairs(f, t, a, b, c):
+    return f.where(t < b, lambda: f.exp(-c * t), lambda: 2 + c * t * b)
+
+
+def one_step_in_two_choices(f, t, a, b, c):
+    return f.where(t < b, lambda: a + t, lambda: f.where(t >= b, lambda: c * t, lambda: 9))
+
+
+def two_steps(f, t, a, b, c):
+    return f.where(t < b, lambda: 1 + a, lambda: t) + f.where(t < c, lambda: 3 * t, lambda: 1)
+
+
+#: Each shape has the places of its steps and kinks, at the point (0.2, 1.1, 0.7).
+SHAPES = {
+    "step": (stairs, lambda a, b, c: [b]),
+    "one step in two choices": (one_step_in_two_choices, lambda a, b, c: [b]),
+    "kink": (lambda f, t, a, b, c: f.exp(-f.abs(t - b) / c), lambda a, b, c: [b]),
+    "curved window": (
+        lambda f, t, a, b, c: f.where((t - b) ** 2 < c / 2, lambda: 3 + a * t, lambda: 1),
+        lambda a, b, c: [b - mp.sqrt(c / 2), b + mp.sqrt(c / 2)],
+    ),
+    "maximum": (lambda f, t, a, b, c: f.maximum(c * t * t, b), lambda a, b, c: [mp.sqrt(b / c)]),
+    "floor": (
+        lambda f, t, a, b, c: 1 + f.floor(t * c + a) * t,
+        lambda a, b, c: [(1 - a) / c, (2 - a) / c],
+    ),
+    "remainder": (lambda f, t, a, b, c: c + f.remainder(t, b), lambda a, b, c: [b, 2 * b]),
+    "sign": (lambda f, t, a, b, c: 2 + f.sign(t - b) * c, lambda a, b, c: [b]),
+    "nested": (
+        lambda f, t, a, b, c: f.where(f.sign(t - b) + a * t < c, lambda: t, lambda: 5),
+        lambda a, b, c: [b],
+    ),
+    "angle": (lambda f, t, a, b, c: 4 + f.arctan2(t - b, -c), lambda a, b, c: [b]),
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_an_integral_with_limits_and_steps_that_move(name):
+    shape, places = SHAPES[name]
+
     def formula(f, x, a, b, c):
-        def shape(t):
-            return f.where(t < b, lambda: f.exp(-c * t), lambda: 2 + c * t * b)
+        points = places(a, b, c) if f is EXACT else []
+        total = f.integral(lambda t: shape(f, t, a, b, c), a, 3 + a * c, points=points)
+        return shape(f, x, a, b, c) / total
 
-        return shape(x) / f.integral(shape, a, 3 + a * c, points=[b])
+    check(formula, [0.6, 2], [0.2, 1.1, 0.7], digits=28, tolerance=1e-8)
 
-    check(formula, [0.5, 2], [0.2, 1.1, 0.7], digits=28, tolerance=1e-8)
+
+@pytest.mark.parametrize("copies", [0, 1, 2])
+def test_steps_that_meet_each_count_once_whether_they_are_named_or_not(copies):
+    def formula(f, x, a, b, c):
+        points = sorted([b, c]) if f is EXACT else [b, c] * copies
+        return x / f.integral(lambda t: two_steps(f, t, a, b, c), 0, 3, points=points)
+
+    check(formula, [0.5], [0.2, 1.1, 1.1], digits=28, tolerance=1e-8)
+
+
+def test_a_named_window_is_followed_however_narrow_and_backwards():
+    def formula(f, x, a, b, c):
+        def window(t):
+            return f.where(f.abs(t - b) < c * 1e-5, lambda: 1e5 * t, lambda: a)
+
+        edges = [b + c * 1e-5, b - c * 1e-5]
+        return -x / f.integral(window, 3, 0, points=edges)
+
+    check(formula, [0.5], [0.2, 1.1, 0.7], digits=28, tolerance=1e-7)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,8 @@ RECORDED = types.SimpleNamespace(
         for name in UNARY + SPECIAL + BINARY
     },
     where=lambda condition, yes, no: np.where(condition, yes(), no()),
+    floor=np.floor,
+    sign=np.sign,
     integral=prodstream.integral,
 )
 

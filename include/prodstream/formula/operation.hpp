@@ -66,6 +66,9 @@ enum class Operation : std::uint8_t {
   frozen,  ///< Its operand, as a constant for derivatives.
 
   integral,  ///< Its operands are the integrand, both limits, and any points between them.
+  /// The sum of a function over the places where a stepped one changes. Its operands are an
+  /// integral's, and then the stepped function. Only derivatives have it.
+  sum_at_steps,
 
   // Primitives that only the plan uses. The library's graph/recording.hpp describes them.
   usually,

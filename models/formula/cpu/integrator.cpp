@@ -1,5 +1,7 @@
 #include "models/formula/cpu/integrator.hpp"
 
+#include <numeric>
+
 namespace prodstream::detail::formula {
 namespace {
 
@@ -44,7 +46,12 @@ Integrator::Integrator(const Graph& graph, const Plan::Integral& planned)
   for (std::size_t index = 0; index < uniform_inputs_; ++index)
     integrand_.set_uniform(index, &inputs_[index]);
   if (!planned.integrand.varying.empty()) integrand_.set_varying(0, points_[0]);
-  panels_.reserve(most_panels);
+  if (planned.stepped) {
+    step_finder_.emplace(graph, *planned.stepped, &inputs_[uniform_inputs_]);
+    uniform_inputs_ += planned.stepped->uniform.size();
+  } else {
+    panels_.reserve(most_panels);
+  }
 }
 
 /// On a grid, neighbouring states often have the same integral.
@@ -55,7 +62,11 @@ Quadrature Integrator::integrate_state(const Interpreter& setup, std::int64_t st
     inputs_[index] = value;
   }
   if (last_) return *last_;
+  const auto ends = std::span(inputs_).subspan(uniform_inputs_);
+  return last_.emplace(step_finder_ ? sum_at(step_finder_->find(ends)) : integrate_between(ends));
+}
 
+Quadrature Integrator::integrate_between(std::span<const double> ends) {
   // The first panel that waits is the one that is asked for. Those after it fill the block.
   const auto measure_with_later_ones = [&](Panel& asked) {
     std::array<Panel*, block_panels> waiting{};
@@ -70,9 +81,8 @@ Quadrature Integrator::integrate_state(const Interpreter& setup, std::int64_t st
     (index < panels_.size() ? panels_[index] : panels_.emplace_back()) = panel;
   };
   panels_.clear();
-  const auto ends = std::span(inputs_).subspan(uniform_inputs_);
-  return last_.emplace(integrate(ends.data(), static_cast<int>(ends.size()), panels_.data(),
-                                 measure_with_later_ones, store));
+  return integrate(ends.data(), static_cast<int>(ends.size()), panels_.data(),
+                   measure_with_later_ones, store);
 }
 
 void Integrator::measure(std::span<Panel* const> panels) {
@@ -94,6 +104,15 @@ void Integrator::measure(std::span<Panel* const> panels) {
                      tree_sum([&](int at) { return values[at] * rule.earlier_coefficients[at]; }));
     values += panel_points;
   }
+}
+
+Quadrature Integrator::sum_at(std::optional<std::span<const double>> steps) {
+  static_assert(most_panels <= block_size);
+  if (!steps) return {NAN, false};
+  if (steps->empty()) return {0, true};
+  points_.gather(0, steps->data(), std::ssize(*steps));
+  integrand_.run(std::ssize(*steps));
+  return {std::accumulate(integrand_.output(0), integrand_.output(0) + steps->size(), 0.0), true};
 }
 
 }  // namespace prodstream::detail::formula

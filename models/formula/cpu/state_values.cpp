@@ -23,7 +23,7 @@ StateValues::StateValues(const Plan& plan)
     integrals_.push_back({{plan.graph, planned.setup}, {plan.graph, planned}});
     connect(planned.setup, integrals_.back().setup);
     for (const NodeId id : planned.setup.varying)
-      integrals_read_others_ |= plan.graph[id].operation == Operation::integral;
+      integrals_read_others_ |= plan.graph[id].covers_a_range();
   }
 }
 

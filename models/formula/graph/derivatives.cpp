@@ -2,30 +2,13 @@
 
 #include "models/formula/graph/exponents.hpp"
 #include "models/formula/graph/slopes.hpp"
+#include "models/formula/graph/stepped_integrand.hpp"
 
 namespace prodstream::detail::formula {
 namespace {
 
-bool moves(const Node& node) {
-  return (node.dependence & Dependence::state) != 0 && node.operation != Operation::frozen;
-}
-
-/// The integrand's value at `x`. Integrals inside it keep their own variables.
-Real integrand_at(const Node& integral, Real x) {
-  Recording& recording = Recording::current();
-  std::unordered_map<NodeId, Real> replaced;
-  for (const NodeId id : recording.graph().reachable(std::span(integral.operands).first(1))) {
-    const Node node = recording.graph()[id];
-    std::vector<Real> operands;
-    operands.reserve(node.operands.size());
-    for (const NodeId operand : node.operands) operands.push_back(replaced.at(operand));
-    if ((node.dependence & Dependence::first_variable << integral.index()) == 0) {
-      replaced[id] = value_of(id);
-    } else {
-      replaced[id] = operands.empty() ? x : recording.add(node.operation, operands, node.number);
-    }
-  }
-  return replaced.at(integral.operands[0]);
+bool moves(const Node& node, unsigned with = Dependence::state) {
+  return (node.dependence & with) != 0 && node.operation != Operation::frozen;
 }
 
 /// The sides of picks that lead to a node, as a tree whose root, 0, is taken by every row. An
@@ -76,20 +59,27 @@ class Paths {
 
 }  // namespace
 
-Real Derivatives::by(int parameter, Real value) {
-  std::unordered_map<NodeId, Real>& known = known_[parameter];
+Derivatives::Derivatives(int parameters) {
+  for (int index = 0; index < parameters; ++index)
+    parameters_.push_back(leaf(Operation::parameter, index));
+}
+
+Real Derivatives::by_leaf(Real input, Real value) {
   const Graph& graph = Recording::current().graph();
-  if (!moves(node_of(value))) return 0;
+  const unsigned with = graph[id_of(input)].dependence;
+  if (is_constant(value) || !moves(graph[id_of(value)], with)) return 0;
+  std::unordered_map<NodeId, Real>& known = known_[id_of(input)];
+  if (const auto found = known.find(id_of(value)); found != known.end()) return found->second;
   // Without recursion, since a long sum is a deep graph.
   for (std::vector pending{id_of(value)}; !pending.empty();) {
     const NodeId id = pending.back();
     if (!known.contains(id)) {
       const std::size_t before = pending.size();
       for (const NodeId operand : graph[id].operands) {
-        if (moves(graph[operand]) && !known.contains(operand)) pending.push_back(operand);
+        if (moves(graph[operand], with) && !known.contains(operand)) pending.push_back(operand);
       }
       if (pending.size() > before) continue;
-      const Real derivative = from_operands(parameter, value_of(id));
+      const Real derivative = from_operands(input, value_of(id));
       known[id] = derivative;
     }
     pending.pop_back();
@@ -97,49 +87,74 @@ Real Derivatives::by(int parameter, Real value) {
   return known.at(id_of(value));
 }
 
-Real Derivatives::from_operands(int parameter, Real value) {
+Real Derivatives::from_operands(Real input, Real value) {
   const Node node = node_of(value);
-  if (node.operation == Operation::parameter) return node.index() == parameter ? 1 : 0;
-  if (node.operation == Operation::integral) return of_integral(parameter, value);
+  if (node.operands.empty()) return id_of(value) == id_of(input) ? 1 : 0;
+  if (node.operation == Operation::integral) return of_integral(input, value);
+  if (node.operation == Operation::sum_at_steps) return of_sum_at_steps(input, value);
   if (const auto pick = pick_of(value))
-    return select(pick->condition, by(parameter, pick->yes), by(parameter, pick->no));
+    return select(pick->condition, by_leaf(input, pick->yes), by_leaf(input, pick->no));
   Real sum = 0;
   for (int operand = 0; operand < std::ssize(node.operands); ++operand) {
-    const Real inner = by(parameter, value_of(node.operands[operand]));
+    const Real inner = by_leaf(input, value_of(node.operands[operand]));
     if (!is_constant(inner, 0)) sum = plus_chained(sum, slope_of(value, operand), inner);
   }
   return sum;
 }
 
-/// Leibniz's rule, in which a point that moves carries the function's step along.
-Real Derivatives::of_integral(int parameter, Real integral) {
-  const Node node = node_of(integral);
-  const std::vector<Real> operands = operands_of(integral);
-  std::vector<Real> inner = operands;
-  inner[0] = by(parameter, operands[0]);
-  Real sum = 0;
-  if (!is_constant(inner[0], 0))
-    sum = Recording::current().add(Operation::integral, inner, node.number);
-  const Real low = operands[1];
-  const Real high = operands[2];
-  for (std::size_t index = 1; index < operands.size(); ++index) {
-    const Real end = operands[index];
-    const Real speed = by(parameter, end);
-    if (is_constant(speed, 0)) continue;
-    const Real margin = frozen(copysign(abs(end) + abs(high - low), high - low) * 0x1p-47);
-    const Real step = (index == 1 ? 0 : integrand_at(node, end - margin)) -
-                      (index == 2 ? 0 : integrand_at(node, end + margin));
-    const Condition within = min(low, high) < end && end < max(low, high);
-    sum = plus(sum, index <= 2 ? step * speed : select(within, step * speed, 0));
+Real Derivatives::times_speed(Real factor, Real parameter, Real stepped, Real variable) {
+  const Real level = level_of(stepped);
+  const Real rise = by_leaf(parameter, level);
+  const Real slope = by_leaf(variable, level);
+  if (is_constant(rise, 0) || is_constant(slope, 0) || is_constant(factor, 0)) return 0;
+  const Real speed = -(rise / slope);
+  // On the unused side of a choice, a level may become NaN while the integrand stays as it is.
+  return select(factor == 0 && !(abs(speed) < HUGE_VAL), 0, factor * speed);
+}
+
+/// Leibniz's rule. A step that moves counts as a limit does.
+Real Derivatives::of_integral(Real parameter, Real integral) {
+  const int depth = node_of(integral).index();
+  auto operands = operands_of(integral);
+  const auto over_the_range = [&](Operation operation, Real function) -> Real {
+    operands.front() = function;
+    return is_constant(function, 0) ? 0 : Recording::current().add(operation, operands, depth);
+  };
+  Real sum = over_the_range(Operation::integral, by_leaf(parameter, operands.front()));
+
+  const SteppedIntegrand integrand(integral);
+  if (const Real speed = by_leaf(parameter, operands[1]); !is_constant(speed, 0))
+    sum = plus(sum, -integrand.after_low() * speed);
+  if (const Real speed = by_leaf(parameter, operands[2]); !is_constant(speed, 0))
+    sum = plus(sum, integrand.before_high() * speed);
+
+  operands.emplace_back();
+  for (std::size_t index = 0; index < integrand.stepped_functions().size(); ++index) {
+    const Real stepped = operands.back() = value_of(integrand.stepped_functions()[index]);
+    if (is_constant(by_leaf(parameter, level_of(stepped)), 0)) continue;
+    const Real gain = times_speed(integrand.fall_at_step(index), parameter, stepped,
+                                  leaf(Operation::variable, depth));
+    sum = plus(sum, over_the_range(Operation::sum_at_steps, gain));
   }
   return sum;
+}
+
+Real Derivatives::of_sum_at_steps(Real parameter, Real sum) {
+  const int depth = node_of(sum).index();
+  const Real variable = leaf(Operation::variable, depth);
+  auto operands = operands_of(sum);
+  Real& term = operands.front();
+  const Real in_place = by_leaf(parameter, term);
+  term = plus(in_place, times_speed(by_leaf(variable, term), parameter, operands.back(), variable));
+  if (is_constant(term, 0)) return 0;
+  return Recording::current().add(Operation::sum_at_steps, operands, depth);
 }
 
 std::vector<Real> Derivatives::gradient(Real value) {
   const Graph& graph = Recording::current().graph();
   Paths paths;
   std::map<NodeId, Paths::Adjoints> adjoints{{id_of(value), {{0, 1}}}};
-  std::vector<Paths::Adjoints> sums(known_.size(), {{0, 0}});
+  std::vector<Paths::Adjoints> sums(parameters_.size(), {{0, 0}});
   const auto add = [](Paths::Adjoints& to, int path, Real adjoint, Real slope) {
     if (!is_constant(slope, 0)) to[path] = plus_chained(to[path], adjoint, slope);
   };

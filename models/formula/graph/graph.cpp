@@ -65,6 +65,7 @@ constexpr OperationTraits all_traits[] = {
     {"digamma", 1, 0},
     {"frozen", 1, 0},
     {"integral", 3, 0},
+    {"sum_at_steps", 4, 0},
     {"usually", 4, 1},
     {"polynomial", 2, 12},
     {"parabola", 4, 3},
@@ -105,11 +106,12 @@ unsigned Graph::dependence_of(const Node& node) const {
   }
   unsigned all = 0;
   for (std::size_t index = 0; index < node.operands.size(); ++index) {
-    const bool integrand = node.operation == integral && index == 0;
-    const unsigned bound = integrand ? Dependence::first_variable << node.index() : 0;
+    const bool is_function = (node.covers_a_range() && index == 0) ||
+                             (node.operation == sum_at_steps && index + 1 == node.operands.size());
+    const unsigned bound = is_function ? Dependence::first_variable << node.index() : 0;
     all |= nodes_[node.operands[index]].dependence & ~bound;
   }
-  if (node.operation != integral) return all;
+  if (!node.covers_a_range()) return all;
   if ((all & Dependence::row) != 0) {
     fail("an integral is computed once a state, so its function and limits may not read the data");
   }

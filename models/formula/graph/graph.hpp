@@ -45,6 +45,10 @@ struct Node {
 
   [[nodiscard]] int index() const { return static_cast<int>(number); }
   [[nodiscard]] bool is_once_a_state() const { return (dependence & ~Dependence::state) == 0; }
+  /// Whether it has a variable of its own, as an integral does.
+  [[nodiscard]] bool covers_a_range() const {
+    return operation == Operation::integral || operation == Operation::sum_at_steps;
+  }
 };
 
 class Graph {

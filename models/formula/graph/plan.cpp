@@ -62,8 +62,7 @@ bool is_leaf(const Node& node) {
 
 /// Leaves and integrals vary.
 NodeRole role_at_the_start(const Node& node) {
-  return is_leaf(node) || node.operation == Operation::integral ? NodeRole::varying
-                                                                : NodeRole::computed;
+  return is_leaf(node) || node.covers_a_range() ? NodeRole::varying : NodeRole::computed;
 }
 
 /// A state's values are uniform, and leaves vary.
@@ -78,13 +77,23 @@ Program schedule_from_the_start(const Graph& graph, std::vector<NodeId> outputs)
 }
 
 Plan::Integral plan_integral(const Graph& graph, NodeId integral) {
-  const std::vector<NodeId>& operands = graph[integral].operands;
-  Program integrand =
-      schedule(graph, {operands[0]}, [&](NodeId id) { return role_within_a_state(graph[id]); });
-  if (operands.size() > 3 + most_points) fail("an integral may have {} points", most_points);
+  const auto program_for = [&](NodeId function) {
+    return schedule(graph, {function}, [&](NodeId id) { return role_within_a_state(graph[id]); });
+  };
+  const auto& operands = graph[integral].operands;
+  std::vector<NodeId> ends(operands.begin() + 1, operands.end());
+  Program integrand = program_for(operands.front());
   std::vector<NodeId> wanted = integrand.uniform;
-  wanted.insert(wanted.end(), operands.begin() + 1, operands.end());
-  return {integral, schedule_from_the_start(graph, wanted), std::move(integrand)};
+  std::optional<Program> stepped;
+  if (graph[integral].operation == Operation::sum_at_steps) {
+    stepped = program_for(ends.back());
+    ends.pop_back();
+    wanted.insert(wanted.end(), stepped->uniform.begin(), stepped->uniform.end());
+  }
+  if (ends.size() > 2 + most_points) fail("an integral may have {} points", most_points);
+  wanted.insert(wanted.end(), ends.begin(), ends.end());
+  return {integral, schedule_from_the_start(graph, wanted), std::move(integrand),
+          std::move(stepped)};
 }
 
 /// Values of a row take memory, so those that only a rare side needs are not kept.
@@ -163,8 +172,7 @@ Plan make_plan(Formula formula, RowValues row_values) {
   state_values.insert(state_values.end(), priors.begin(), priors.end());
   plan.state = schedule_from_the_start(graph, state_values);
   for (const NodeId id : graph.reachable(state_values)) {
-    if (graph[id].operation == Operation::integral)
-      plan.integrals.push_back(plan_integral(graph, id));
+    if (graph[id].covers_a_range()) plan.integrals.push_back(plan_integral(graph, id));
   }
   return plan;
 }

@@ -17,12 +17,14 @@ struct Plan {
     int mantissa;  ///< Its place among the outputs of `factor`. An exponent follows it.
   };
 
+  /// An integral, or a sum at steps.
   struct Integral {
     NodeId node;
-    /// Once a state, as `state` is. It gives the integrand's uniform inputs, the two limits, and
-    /// then the points.
+    /// Once a state, as `state` is. It gives the uniform inputs of `integrand` and of `stepped`,
+    /// the two limits, and then the points.
     Program setup;
     Program integrand;
+    std::optional<Program> stepped;
   };
 
   Graph graph;  ///< The programs use only its primitives.

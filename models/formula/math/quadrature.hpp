@@ -19,6 +19,8 @@ constexpr int panel_points = 32;
 constexpr int first_panels = 64;
 constexpr int most_panels = 512;
 constexpr int most_points = 256;
+/// A function is read so far to either side of a step, as a share of the limits' sizes.
+constexpr double step_margin = 0x1p-47;
 
 /// A point's share of each of a panel's sums.
 struct PointWeights {
