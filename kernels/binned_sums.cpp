@@ -61,13 +61,16 @@ void add_binned_entry(std::span<const Products> all, int count, BinnedSum* sums)
   using enum BinnedSum::Verdict;
   for (const Products& terms : all) {
     BinnedSum& sum = *sums++;
+    const auto term = [&](int at) {
+      return terms.left[at] * (terms.right != nullptr ? terms.right[at] : 1);
+    };
+    if (count > 0) sum.expect(term(0));
     BinnedSum::Verdict verdict = repeat;
     while (verdict == repeat) {
       verdict = sum.add(terms.right != nullptr ? count_run<true>(sum, terms, count)
                                                : count_run<false>(sum, terms, count));
     }
-    for (int at = 0; verdict == not_finite && at < count; ++at)
-      sum.add_if_not_finite(terms.left[at] * (terms.right != nullptr ? terms.right[at] : 1));
+    for (int at = 0; verdict == not_finite && at < count; ++at) sum.add_if_not_finite(term(at));
   }
 }
 

@@ -37,6 +37,11 @@ class BinnedSum {
   [[nodiscard]] PRODSTREAM_ANYWHERE double upper_anchor() const { return anchor_of(bin_); }
   [[nodiscard]] PRODSTREAM_ANYWHERE double lower_anchor() const { return anchor_of(bin_ - 1); }
 
+  /// Raises the anchors for a term that will be added, which mostly saves a run's repeat.
+  PRODSTREAM_ANYWHERE void expect(double term) {
+    if (const int needed = bin_for(size_of(term)); needed <= last_bin) raise_to(needed);
+  }
+
   PRODSTREAM_ANYWHERE Verdict add(const Run& run) {
     const int needed = bin_for(run.largest);
     if (needed > last_bin) return Verdict::not_finite;

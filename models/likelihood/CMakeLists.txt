@@ -1,5 +1,5 @@
 # Eigen's SIMD kernels add in an order that depends on the processor, and a fit's bits must not.
-add_library(prodstream_linear_algebra STATIC fit/eigenbasis.cpp)
+add_library(prodstream_linear_algebra STATIC fit/linear_algebra.cpp)
 target_compile_definitions(prodstream_linear_algebra PRIVATE EIGEN_DONT_VECTORIZE)
 target_link_libraries(prodstream_linear_algebra PRIVATE prodstream_base Eigen3::Eigen)
 

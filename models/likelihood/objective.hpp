@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/likelihood/fit/eigenbasis.hpp"
+#include "models/likelihood/fit/linear_algebra.hpp"
 #include "models/likelihood/term.hpp"
 #include "prodstream/likelihood.hpp"
 

@@ -84,7 +84,7 @@ std::string factor_body(const Plan& plan) {
 Plan with_untaken_sides_rare(Plan plan, const Rows& rows) {
   const Recording recording(plan.graph);
   Rewriter rewrite([&](Real value) {
-    const Node node = node_of(value);
+    const Node& node = node_of(value);
     if (node.operation != Operation::select ||
         node.dependence != (Dependence::row | Dependence::state))
       return value;

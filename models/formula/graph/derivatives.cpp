@@ -88,7 +88,7 @@ Real Derivatives::by_leaf(Real input, Real value) {
 }
 
 Real Derivatives::from_operands(Real input, Real value) {
-  const Node node = node_of(value);
+  const Node& node = node_of(value);
   if (node.operands.empty()) return id_of(value) == id_of(input) ? 1 : 0;
   if (node.operation == Operation::integral) return of_integral(input, value);
   if (node.operation == Operation::sum_at_steps) return of_sum_at_steps(input, value);
@@ -164,7 +164,7 @@ std::vector<Real> Derivatives::gradient(Real value) {
   while (!adjoints.empty()) {
     auto entry = adjoints.extract(std::prev(adjoints.end()));
     const Real at = value_of(entry.key());
-    const Node node = graph[entry.key()];
+    const Node& node = graph[entry.key()];
     if (!moves(node)) continue;
     paths.join(entry.mapped());
     for (const auto& [path, adjoint] : entry.mapped()) {

@@ -60,7 +60,7 @@ bool ExponentSplitter::is_fast_for(Real value) const {
 /// The operands whose forms make up this one.
 std::vector<ExponentSplitter::Place> ExponentSplitter::parts_of(Place place) {
   const auto [id, in_sum] = place;
-  const Node node = node_of(value_of(id));
+  const Node& node = node_of(value_of(id));
   const std::vector<NodeId>& ids = node.operands;
   const bool holds = holds_exponential(value_of(id));
   switch (node.operation) {

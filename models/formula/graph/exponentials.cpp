@@ -42,7 +42,7 @@ Real Exponentials::safe_log(Real density) {
 std::optional<Real> Exponentials::log_of_other_share(Real share, Real as_written) {
   if (!is(Operation::divide, share) || !is(Operation::add, operands_of(share)[1]))
     return std::nullopt;
-  const Node sum = node_of(operands_of(share)[1]);
+  const Node& sum = node_of(operands_of(share)[1]);
   const auto own = std::ranges::find(sum.operands, node_of(share).operands[0]);
   if (own == sum.operands.end() || !fast_.holds_exponential(operands_of(share)[1]))
     return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/container_hash/hash.hpp>
 #include <set>
 
 #include "common/fail.hpp"
@@ -122,12 +123,20 @@ unsigned Graph::dependence_of(const Node& node) const {
 }
 
 NodeId Graph::add(Operation operation, std::vector<NodeId> operands, double number) {
-  auto key = std::tuple(operation, std::bit_cast<std::uint64_t>(number), operands);
-  if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  const auto bits = std::bit_cast<std::uint64_t>(number);
+  std::size_t hash = boost::hash_range(operands.begin(), operands.end());
+  boost::hash_combine(hash, bits + static_cast<std::uint64_t>(operation));
+  for (auto [found, end] = by_hash_.equal_range(hash); found != end; ++found) {
+    const Node& known = nodes_[found->second];
+    if (known.operation == operation && std::bit_cast<std::uint64_t>(known.number) == bits &&
+        known.operands == operands) {
+      return found->second;
+    }
+  }
   Node node{operation, std::move(operands), number};
   node.dependence = dependence_of(node);
   nodes_.push_back(std::move(node));
-  return known_[std::move(key)] = size() - 1;
+  return by_hash_.emplace(hash, size() - 1)->second;
 }
 
 std::vector<NodeId> Graph::reachable(std::span<const NodeId> roots) const {

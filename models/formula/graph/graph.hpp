@@ -3,12 +3,12 @@
 // A formula's expressions. Nodes are only ever added, each after its operands, and equal
 // expressions are one node. A pass adds the nodes of its result, and so leaves the old ones intact.
 
-#include <map>
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "prodstream/formula/operation.hpp"
@@ -56,7 +56,7 @@ class Graph {
   /// Throws an Error for an integral that cannot be computed once a state.
   NodeId add(Operation operation, std::vector<NodeId> operands, double number = 0);
 
-  /// The reference is valid until the next add().
+  /// The reference outlives later additions.
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] int size() const { return static_cast<int>(nodes_.size()); }
 
@@ -68,8 +68,8 @@ class Graph {
  private:
   [[nodiscard]] unsigned dependence_of(const Node& node) const;
 
-  std::vector<Node> nodes_;
-  std::map<std::tuple<Operation, std::uint64_t, std::vector<NodeId>>, NodeId> known_;
+  std::deque<Node> nodes_;
+  std::unordered_multimap<std::size_t, NodeId> by_hash_;
 };
 
 }  // namespace prodstream::detail::formula

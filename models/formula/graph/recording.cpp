@@ -134,13 +134,10 @@ NodeId id_of(Real value) {
   return is_constant(value) ? graph.add(Operation::constant, {}, value.constant) : value.node;
 }
 
-Node node_of(Real value) {
-  const NodeId id = id_of(value);
-  return Recording::current().graph()[id];
-}
+const Node& node_of(Real value) { return Recording::current().graph()[id_of(value)]; }
 
 std::vector<Real> operands_of(Real value) {
-  const Node node = node_of(value);
+  const Node& node = node_of(value);
   std::vector<Real> operands(node.operands.size());
   std::ranges::transform(node.operands, operands.begin(), value_of);
   return operands;
@@ -151,7 +148,7 @@ Real Rewriter::operator()(Real root) {
   // Without recursion, since a long sum is a deep graph.
   for (std::vector pending{id_of(root)}; !pending.empty();) {
     const NodeId id = pending.back();
-    const Node node = recording.graph()[id];
+    const Node& node = recording.graph()[id];
     std::vector<Real> operands;
     for (const NodeId operand : node.operands) {
       const auto found = done_.find(operand);

@@ -2,6 +2,7 @@
 
 // Adding to a graph with ordinary arithmetic on Real. A user's formula and the passes both do.
 
+#include <map>
 #include <unordered_map>
 
 #include "common/number/float_environment.hpp"
@@ -44,8 +45,7 @@ class Recording {
 Real leaf(Operation operation, int index);
 Real value_of(NodeId id);
 NodeId id_of(Real value);
-/// A copy, which outlives later additions.
-Node node_of(Real value);
+const Node& node_of(Real value);
 std::vector<Real> operands_of(Real value);
 inline bool is(Operation operation, Real value) { return node_of(value).operation == operation; }
 

@@ -80,15 +80,16 @@ Real plus_chained(Real sum, Real a, Real b) {
 }
 
 std::optional<Pick> pick_of(Real value) {
-  const std::vector<Real> all = operands_of(value);
-  switch (node_of(value).operation) {
+  const Node& node = node_of(value);
+  const auto operand = [&](int index) { return value_of(node.operands[index]); };
+  switch (node.operation) {
     case Operation::select:
-      return Pick{{all[0]}, all[1], all[2]};
+      return Pick{{operand(0)}, operand(1), operand(2)};
     case Operation::min:
-      return Pick{all[1] < all[0], all[1], all[0]};
+      return Pick{operand(1) < operand(0), operand(1), operand(0)};
     case Operation::max:
     case Operation::larger:
-      return Pick{all[0] < all[1], all[1], all[0]};
+      return Pick{operand(0) < operand(1), operand(1), operand(0)};
     default:
       return std::nullopt;
   }

@@ -64,7 +64,7 @@ SteppedIntegrand::Sides SteppedIntegrand::around(Real x, std::size_t changed) co
   };
   std::size_t stepped_so_far = 0;
   for (const NodeId id : varying_) {
-    const Node node = recording.graph()[id];
+    const Node& node = recording.graph()[id];
     if (node.operands.empty()) continue;
     const auto on = [&](Real Sides::* side) {
       std::vector<Real> operands(node.operands.size());

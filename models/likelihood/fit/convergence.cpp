@@ -58,11 +58,11 @@ Point scaled(Point step, double factor) {
 }
 
 /// For each parameter, one standard error up and down its profile.
-std::vector<Point> profile_steps(const Search& search, const Iterate& best,
-                                 const Eigenbasis& basis) {
-  const Matrix covariance = basis.covariance();
+std::vector<Point> profile_steps(const Search& search, const Iterate& best) {
+  const Indexes moving = off_bounds(search, best);
+  const Matrix covariance = covariance_from(best.at.matrix, moving, natural_units(best));
   std::vector<Point> steps;
-  for (const std::size_t i : off_bounds(search, best)) {
+  for (const std::size_t i : moving) {
     Point row(covariance.size);
     for (const std::size_t j : search.free) row[j] = covariance(i, j);
     for (const double sign : {1, -1}) steps.push_back(scaled(row, sign / std::sqrt(row[i])));
@@ -115,7 +115,7 @@ std::optional<std::string> why_not_converged(const Search& search, const Iterate
   // A maximum at infinity looks the same, but ln L does not fall beyond it.
   std::vector<Point> ways;
   if (gain > 0) ways.push_back(scaled(step, 1 / std::sqrt(2 * gain)));
-  if (smooth) std::ranges::move(profile_steps(search, best, basis), std::back_inserter(ways));
+  if (smooth) std::ranges::move(profile_steps(search, best), std::back_inserter(ways));
   for (const Point& way : ways) {
     if (falls_along(search, best, way)) continue;
     return fmt::format("ln L does not fall again in {}, so the data sets no limit there",
@@ -129,8 +129,7 @@ void find_covariance(Maximum& maximum, const Indexes& moving) {
   const std::size_t size = best.point.size();
   Matrix& covariance = maximum.covariance = Matrix(size);
   maximum.inflation.assign(size, 1);
-  if (maximum.converged)
-    covariance = Eigenbasis(best.at.matrix, moving, natural_units(best)).covariance();
+  if (maximum.converged) covariance = covariance_from(best.at.matrix, moving, natural_units(best));
   if (maximum.converged && maximum.objective->has_weights()) {
     const Matrix all = maximum.objective->evaluate(Depth::scatter, best.point).matrix;
     Matrix scatter(size);

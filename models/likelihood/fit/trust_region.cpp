@@ -110,22 +110,35 @@ TrustRegionSearch::Trial TrustRegionSearch::trial_of(const std::vector<double>& 
     double bend = 0;
     for (const std::size_t j : search_.free) bend += here_.at.matrix(i, j) * moved[j];
     trial.gain += moved[i] * (here_.at.gradient[i] + 0.5 * bend);
-    trial.length += (moved[i] / units_[i]) * (moved[i] / units_[i]);
   }
-  trial.length = std::sqrt(trial.length);
+  trial.length = length_in_units(moved);
   return trial;
+}
+
+double TrustRegionSearch::length_in_units(const std::vector<double>& step) const {
+  double squares = 0;
+  for (const std::size_t i : search_.free) squares += (step[i] / units_[i]) * (step[i] / units_[i]);
+  return std::sqrt(squares);
+}
+
+/// The best step of these parameters within the radius.
+TrustRegionSearch::Step TrustRegionSearch::step_of(const Indexes& moving) const {
+  const Evaluation& at = here_.at;
+  auto newton = newton_step(at.matrix, at.gradient, moving, units_);
+  if (newton && length_in_units(*newton) <= radius_) return {std::move(*newton), true};
+  const Eigenbasis basis(at.matrix, moving, units_);
+  return {basis.step(best_within(basis.curvatures(), basis.slopes(at.gradient), radius_)),
+          basis.curvatures().front() > 1e-8};
 }
 
 /// The best step of the parameters that it would not take through a bound at which they stand.
 TrustRegionSearch::Step TrustRegionSearch::free_step() const {
   for (Indexes moving = off_bounds(search_, here_); !moving.empty();) {
-    const Eigenbasis basis(here_.at.matrix, moving, units_);
-    std::vector<double> step =
-        basis.step(best_within(basis.curvatures(), basis.slopes(here_.at.gradient), radius_));
+    Step step = step_of(moving);
     const auto blocked = [&](std::size_t i) {
-      return step[i] != 0 && limit(i, step[i]) == here_.point[i];
+      return step.distances[i] != 0 && limit(i, step.distances[i]) == here_.point[i];
     };
-    if (std::erase_if(moving, blocked) == 0) return {step, basis.curvatures().front() > 1e-8};
+    if (std::erase_if(moving, blocked) == 0) return step;
   }
   return {std::vector<double>(units_.size())};
 }
@@ -136,6 +149,7 @@ TrustRegionSearch::Trial TrustRegionSearch::bounded(const std::vector<double>& s
   for (const std::size_t i : search_.free) {
     if (step[i] != 0) share = std::min(share, (limit(i, step[i]) - here_.point[i]) / step[i]);
   }
+  if (share == 1) return trial_of(step, 1);
   return std::max(trial_of(step, 1), trial_of(step, share),
                   [](const Trial& a, const Trial& b) { return a.gain < b.gain; });
 }
@@ -156,10 +170,12 @@ void TrustRegionSearch::take(Evaluation at) {
   // After BFGS steps, stop at a larger gain, since each further step costs an exact Hessian.
   if (!units_.empty()) return propose(1e4 * least_relative_gain);
   units_ = natural_units(here_);
+  std::vector<double> if_uncorrelated(units_.size());
   for (const std::size_t i : off_bounds(search_, here_))
-    radius_ = std::max(radius_, std::fabs(here_.at.gradient[i]) * units_[i]);
+    if_uncorrelated[i] = here_.at.gradient[i] * units_[i] * units_[i];
+  radius_ = std::max(1.0, length_in_units(if_uncorrelated));
   // A long first step from where ln L is not concave may leap off the nearest peak.
-  if (!free_step().is_concave) radius_ = std::max(1.0, 0.2 * radius_);
+  if (!free_step().is_concave) radius_ = std::max(1.0, 0.15 * radius_);
   propose(least_relative_gain);
 }
 
@@ -271,6 +287,7 @@ Indexes off_bounds(const Search& search, const Iterate& best) {
 
 std::vector<double> natural_units(const Iterate& best) {
   std::vector<double> units;
+  units.reserve(best.point.size());
   for (std::size_t i = 0; i < best.point.size(); ++i) {
     const double curvature = std::fabs(best.at.matrix(i, i));
     const double slope = std::fabs(best.at.gradient[i]);

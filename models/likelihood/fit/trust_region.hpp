@@ -57,6 +57,8 @@ class TrustRegionSearch {
   [[nodiscard]] double limit(std::size_t i, double step) const;
   [[nodiscard]] bool is_cut(std::size_t i) const;
   [[nodiscard]] Trial trial_of(const std::vector<double>& step, double share) const;
+  [[nodiscard]] double length_in_units(const std::vector<double>& step) const;
+  [[nodiscard]] Step step_of(const Indexes& moving) const;
   [[nodiscard]] Step free_step() const;
   [[nodiscard]] Trial bounded(const std::vector<double>& step) const;
   [[nodiscard]] double noise() const;

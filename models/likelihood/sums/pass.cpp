@@ -23,7 +23,7 @@ struct Summand {
 
 /// A regression's predictor is written out, so that it can be differentiated.
 Real with_plain_predictor(Real value) {
-  const Node node = node_of(value);
+  const Node& node = node_of(value);
   if (node.operation != Operation::predictor) return value;
   Real sum = leaf(Operation::parameter, 0);
   for (int term = 1; term < node.index(); ++term)

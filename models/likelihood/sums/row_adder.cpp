@@ -10,6 +10,9 @@ RowAdder::RowAdder(const Pass& pass)
       planes_(pass.plan.planes.size()),
       copies_(std::ssize(planes_)),
       terms_(pass.sums.size()) {
+  for (int value = 0; value < pass.values; ++value)
+    is_column_.push_back(pass.plan.graph[pass.plan.factor.outputs[value]].operation ==
+                         Operation::column);
   if (const std::optional<NodeId> test = RowSorter::test_worth_sorting(pass.plan))
     sorter_.emplace(pass.plan, *test, std::bind_front(&RowAdder::add_block, this));
 }
@@ -55,17 +58,12 @@ void RowAdder::add_block(std::span<const double* const> planes, int count) {
     interpreter_.set_varying(plane, planes[plane]);
   interpreter_.run(count);
   std::ranges::transform(pass_.sums, terms_.begin(), [&](const Pass::Sum& sum) {
-    const auto values = [&](int value) {
-      return value == Pass::none ? nullptr : interpreter_.output(value);
-    };
-    const auto is_column = [&](int value) {
-      return value != Pass::none &&
-             pass_.plan.graph[pass_.plan.factor.outputs[value]].operation == Operation::column;
-    };
-    const double* const ahead = is_column(sum.right)
-                                    ? values(sum.right) + block_size
-                                    : values(sum.left) + (is_column(sum.left) ? block_size : 0);
-    return kernels::Products{values(sum.left), values(sum.right), ahead};
+    const double* const left = interpreter_.output(sum.left);
+    const double* const right = sum.right == Pass::none ? nullptr : interpreter_.output(sum.right);
+    const double* const ahead = right != nullptr && is_column_[sum.right]
+                                    ? right + block_size
+                                    : left + (is_column_[sum.left] ? block_size : 0);
+    return kernels::Products{left, right, ahead};
   });
   kernels::add_binned(terms_, count, sums_.data());
 }

@@ -26,6 +26,7 @@ class RowAdder {
   std::vector<const double*> planes_;  ///< Of the block in hand: in the data, or in the copies.
   formula::Blocks copies_;
   std::vector<kernels::Products> terms_;
+  std::vector<bool> is_column_;  ///< For each of the pass's values.
   std::vector<BinnedSum> sums_;
 };
 

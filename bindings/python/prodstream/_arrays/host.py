@@ -90,3 +90,11 @@ def borrowed(
     memory: Any = (ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(start)
     memory.owner = owner
     return np.frombuffer(memory, dtype)
+
+
+def aligned_copy(column: Doubles) -> Doubles:
+    """It starts on a cache line, so that no SIMD load takes two."""
+    room = np.empty(len(column) + 7)
+    copy = room[-room.__array_interface__["data"][0] % 64 // 8 :][: len(column)]
+    copy[:] = column
+    return copy

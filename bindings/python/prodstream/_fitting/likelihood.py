@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._arrays.containers import labels_in
-from .._arrays.host import Doubles, numbers, packed
+from .._arrays.host import Doubles, aligned_copy, numbers, packed
 from .._options import Op
 from .._process import is_among_ranks
 from .._scan.scan import Scan
@@ -78,11 +78,8 @@ class Likelihood:
             warnings.warn(report, stacklevel=2)
         start = dict(start)
         density = record_density(function, prior, Op(op), table, start)
-        copies = (
-            {name: table.columns[name].copy() for name in (*density.columns, *shares)}
-            if table
-            else {}
-        )
+        kept = (*density.columns, *shares)
+        copies = {name: aligned_copy(table.columns[name]) for name in kept} if table else {}
         ranges = density.layout.ranges(start, bounds or {})
         matrices = table.matrices if table else {}
         term = Term(density, ranges, copies, matrices, reading, device, threads or 0, job)

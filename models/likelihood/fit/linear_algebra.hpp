@@ -2,6 +2,7 @@
 
 // The linear algebra of a fit. It gives the same bits on every processor.
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,13 +37,22 @@ class Eigenbasis {
   [[nodiscard]] std::vector<double> slopes(std::span<const double> gradient) const;
   /// The step that goes so far along each axis.
   [[nodiscard]] std::vector<double> step(std::span<const double> distances) const;
-  /// The inverse of the negated Hessian, with zeros for the other parameters.
-  [[nodiscard]] Matrix covariance() const;
 
  private:
   std::size_t parameters_;
   std::vector<double> curvatures_;
-  std::vector<std::vector<double>> axes_;  ///< Each is a step of one unit.
+  std::vector<double> axes_;  ///< One after another. Each is a step of one unit.
 };
+
+/// The step to the top of ln L's quadratic model in the chosen parameters. None unless the model is
+/// clearly concave. It takes a small part of an Eigenbasis's time.
+std::optional<std::vector<double>> newton_step(const Matrix& hessian,
+                                               std::span<const double> gradient,
+                                               std::span<const std::size_t> chosen,
+                                               std::span<const double> units);
+
+/// The inverse of the negated Hessian at a maximum, with zeros for the other parameters.
+Matrix covariance_from(const Matrix& hessian, std::span<const std::size_t> chosen,
+                       std::span<const double> units);
 
 }  // namespace prodstream::detail::likelihood
