@@ -23,6 +23,8 @@ constexpr double most_pieces_a_second = 200'000;
 
 // A worker that turns twenty times slower still returns both of its pieces before the run ends.
 constexpr double pieces_to_the_end = 40;
+// A lone worker's pieces shrink only so that little is left to store at the end.
+constexpr double lone_pieces_to_the_end = 4;
 
 // Until a GPU has started and been measured, the time left seems far longer than it is.
 constexpr double pieces_since_the_start = 16;
@@ -52,7 +54,8 @@ std::int64_t Scheduler::first_piece_size(const Worker& worker) const {
 std::int64_t Scheduler::piece_size(const Worker& worker) const {
   if (worker.speed.rate() == 0) return first_piece_size(worker);
   const double left = seconds_left();
-  double paced = std::min(left / pieces_to_the_end, longest_piece_seconds);
+  const double pieces = plan_.workers > 1 ? pieces_to_the_end : lone_pieces_to_the_end;
+  double paced = std::min(left / pieces, longest_piece_seconds);
   if (has_gpu_) paced = std::min(paced, age_ / pieces_since_the_start);
   // The last few pieces may be shorter than the floor: they add few messages, and even out the end.
   const double usual =

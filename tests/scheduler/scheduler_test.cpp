@@ -82,6 +82,17 @@ TEST(Scheduler, PiecesStayShortWhileAGpuMayBeAboutToShowItsSpeed) {
   EXPECT_EQ(second_piece(false), 800);
 }
 
+TEST(Scheduler, ALoneWorkersPiecesStayLongTowardsTheEnd) {
+  Scheduler scheduler({.workers = 1,
+                       .states = 1200,
+                       .window = 1200,
+                       .largest_piece = 1200,
+                       .hints = {{.first_piece = 200}}});
+  const auto first_pieces = assign(scheduler, 0);
+  scheduler.complete(0, {0, 0.2}, 0.2);
+  EXPECT_EQ(assign(scheduler, 0.2).at(0).states, (1200 - 200 * std::ssize(first_pieces)) / 4);
+}
+
 TEST(Scheduler, StartsWithOneStateEachAfterTheStoredOnes) {
   Scheduler scheduler({.workers = 3,
                        .shards = 2,
