@@ -14,4 +14,10 @@ template <class... Args>
   throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// For where no aggregator's log can be reached.
+template <class... Args>
+void warn(fmt::format_string<Args...> format, Args&&... args) {
+  fmt::print(stderr, "prodstream: warning: {}\n", fmt::format(format, std::forward<Args>(args)...));
+}
+
 }  // namespace prodstream::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// StreamInfo as JSON, on the wire and in stored files. The names are part of both file formats.
+// StreamInfo as JSON, in the log and in stored files. The names are part of both file formats.
 
 #include <nlohmann/json.hpp>
 

@@ -21,6 +21,11 @@ struct FoundMaximum {
 
 namespace {
 
+/// A core takes under a second for so many rows, and a GPU about a millisecond.
+constexpr std::int64_t rows_between_polls = 1 << 26;
+/// What a point costs beside its rows, if it has an integral.
+constexpr std::int64_t rows_worth_a_point = 2048;
+
 Data data_of(const double* const* columns, const std::int64_t* lengths, int count) {
   Data data;
   for (int index = 0; index < count; ++index)
@@ -93,16 +98,23 @@ PRODSTREAM_API prodstream_status prodstream_python_objective_replace_data(
 }
 
 /// Writes, for each point: ln L, its remainder, and the gradient and Hessian that the depth has.
+/// `may_go_on` is called between batches of points, and may be null if there is one point.
 PRODSTREAM_API prodstream_status
-prodstream_python_objective_evaluate(const SharedObjective* objective, int depth,
-                                     const double* points, std::int64_t numbers, double* out) {
+prodstream_python_objective_evaluate(const SharedObjective* shared, int depth, const double* points,
+                                     std::int64_t numbers, int (*may_go_on)(), double* out) {
   return c::guarded([&] {
-    for (const Evaluation& at :
-         (*objective)->evaluate_each(static_cast<Depth>(depth), std::span(points, numbers))) {
-      *out++ = at.value;
-      *out++ = at.remainder;
-      out = std::ranges::copy(at.gradient, out).out;
-      out = std::ranges::copy(at.matrix.elements, out).out;
+    const Objective& objective = **shared;
+    const std::int64_t batch = std::ssize(objective.parameters()) *
+                               (1 + rows_between_polls / (objective.rows() + rows_worth_a_point));
+    for (std::int64_t first = 0; first < numbers; first += batch) {
+      if (first > 0) poll_of(may_go_on)();
+      const std::span some(points + first, std::min(batch, numbers - first));
+      for (const Evaluation& at : objective.evaluate_each(static_cast<Depth>(depth), some)) {
+        *out++ = at.value;
+        *out++ = at.remainder;
+        out = std::ranges::copy(at.gradient, out).out;
+        out = std::ranges::copy(at.matrix.elements, out).out;
+      }
     }
   });
 }

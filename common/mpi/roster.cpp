@@ -35,11 +35,10 @@ void warn_of_missing_ranks(int rank, int size, Role role) {
   std::vector<int> others(size);
   std::iota(others.begin(), others.end(), 0);
   std::erase(others, rank);
-  fmt::print(stderr,
-             "prodstream: warning: rank {} is waiting for {} to {} too. Every rank of the "
-             "communicator has to; to work on this rank alone, give it MPI_COMM_SELF\n",
-             rank, format_ranks(others),
-             role == Role::model_worker ? "call run_model" : "make a Job");
+  warn(
+      "rank {} is waiting for {} to {} too. Every rank of the communicator has to; to work on this "
+      "rank alone, give it MPI_COMM_SELF",
+      rank, format_ranks(others), role == Role::model_worker ? "call run_model" : "make a Job");
 }
 
 }  // namespace

@@ -159,6 +159,8 @@ std::string Term::why_impossible(std::span<const double> point) {
   };
   if (own.count == 1 && std::ranges::any_of(data_.columns, has_gap))
     return culprit + " holds a NaN. In Python, drop_gaps=True leaves such rows out";
+  if (own.count < rows.count && std::isnan(logarithm))
+    return culprit + ", which another worker has, holds a NaN or gives a logarithm that is NaN";
   if (density_.formula.outputs.front().op != Op::product)
     return fmt::format("{} gives {}", culprit, logarithm);
   return fmt::format(

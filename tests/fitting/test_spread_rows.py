@@ -62,7 +62,7 @@ def test_mistakes_are_raised_on_every_worker_and_a_new_job_can_follow(tmp_path):
 
         with raises("gave the likelihood the same rows"), prodstream.Job(MPI.COMM_WORLD) as job:
             prodstream.Likelihood(density, masses, start=START, job=job)
-        with raises("row 4000"), prodstream.Job(MPI.COMM_WORLD) as job:
+        with raises("row 4000.* holds a NaN"), prodstream.Job(MPI.COMM_WORLD) as job:
             spread(job, np.where(np.arange(5000) == 4000, np.nan, masses))
         with raises("at another point"), prodstream.Job(MPI.COMM_WORLD) as job:
             spread(job)([0.5, 90 + job.workers().rank, 2, 0.05])

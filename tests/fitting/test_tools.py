@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import signal
 
 import emcee
 import mass_peak
@@ -31,6 +32,20 @@ def test_a_copy_and_a_forked_child_give_the_same_bits():
     child.start()
     assert answers.get(timeout=120) == wanted
     child.join()
+
+
+def test_a_signal_ends_a_call_that_would_take_an_hour():
+    like = prodstream.Likelihood(
+        lambda x, a: np.sin(a * x), np.arange(1e6), start={"a": 1}, op="log_product", device="cpu"
+    )
+    points = np.ones((10**6, 1))
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+            like(points)
+    finally:
+        signal.signal(signal.SIGVTALRM, before)
 
 
 def test_the_data_is_copied_and_labels_place_a_points_values():

@@ -88,7 +88,7 @@ const std::vector<Result>& Service::evaluate(std::span<const double> values, std
   if (finding == ServeAudit::Finding::mixed_all_along) {
     link_.ending().fail_call("{}. Earlier values may be wrong", cause);
   }
-  fmt::print(stderr, "prodstream: warning: {}. It now gets one point at a time\n", cause);
+  warn("{}. It now gets one point at a time", cause);
   one_by_one_ = true;
   evaluate_one_by_one(points);
   return results_;

@@ -11,8 +11,6 @@ namespace {
 /// A GPU's start keeps a core busy for about a second, and its context takes memory.
 constexpr double seconds_worth_a_gpu = 0.05;
 
-void warn(std::string_view text) { fmt::print(stderr, "prodstream: warning: {}\n", text); }
-
 }  // namespace
 
 Devices::Devices(const Density& density, const Columns& columns, DeviceOptions device_options)
@@ -41,8 +39,7 @@ void Devices::run(Runner& runner, const PassRequest& request) {
     if (requires_gpu())
       fail("no usable GPU: {}. The device cpu gives the same results", error.what());
     may_use_gpu_ = false;
-    warn(fmt::format("the likelihood goes on with the CPUs, since the GPU cannot be used: {}",
-                     error.what()));
+    warn("the likelihood goes on with the CPUs, since the GPU cannot be used: {}", error.what());
   }
   guard.unlock();
 

@@ -30,7 +30,7 @@ _replace_data = c.declare(
     "python_objective_replace_data", c_int, c_void_p, c_int, c_void_p, c_void_p, c_int
 )
 _evaluate = c.declare(
-    "python_objective_evaluate", c_int, c_void_p, c_int, c_void_p, c_int64, c_void_p
+    "python_objective_evaluate", c_int, c_void_p, c_int, c_void_p, c_int64, c_void_p, c_void_p
 )
 _fit_each = c.declare(
     "python_objective_fit_each",
@@ -91,8 +91,11 @@ class Objective:
     def evaluate(self, depth: Depth, points: Doubles) -> Doubles:
         """For each of the packed points: ln L, what rounding took from it, and the derivatives."""
         out = np.empty((*points.shape[:-1], self._widths[depth]))
-        given = pointer(points), points.size
-        c.check(_evaluate(self.handle.pointer, depth, *given, writable_pointer(out)))
+        given = self.handle.pointer, depth, pointer(points), points.size
+        if points.ndim == 1:
+            c.check(_evaluate(*given, None, writable_pointer(out)))
+        else:
+            interruptibly(lambda poll: _evaluate(*given, poll, writable_pointer(out)))
         return out
 
     def fit_each(
