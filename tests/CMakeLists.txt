@@ -37,6 +37,11 @@ function(add_pytest name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 2400)
 endfunction()
 
+# The longest suites start first, so that none of them runs alone at the end.
+function(start_early)
+  set_tests_properties(${ARGN} PROPERTIES COST 1000)
+endfunction()
+
 # Each folder here is one suite.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})

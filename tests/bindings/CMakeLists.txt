@@ -31,3 +31,4 @@ if(PRODSTREAM_HAS_FORTRAN)
 endif()
 
 add_pytest(bindings)
+start_early(bindings)

@@ -1,1 +1,2 @@
 add_pytest(examples)
+start_early(examples)

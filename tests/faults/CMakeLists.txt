@@ -20,3 +20,4 @@ add_test(NAME campaign COMMAND ${PRODSTREAM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DI
                                --kills 20)
 get_test_property(faults ENVIRONMENT variables)
 set_tests_properties(campaign PROPERTIES ENVIRONMENT "${variables}")
+start_early(faults)

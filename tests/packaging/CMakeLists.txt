@@ -1,1 +1,2 @@
 add_pytest(packaging)
+start_early(packaging)

@@ -24,6 +24,10 @@ NO_GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "0", "PRTE_MCA_odls_base_sigki
 _SESSIONS = tempfile.TemporaryDirectory()
 os.environ["TMPDIR"] = _SESSIONS.name
 
+# In a virtual machine, listing the PCI devices takes half of a short job's time.
+os.environ["HWLOC_COMPONENTS"] = "-pci,-linux:pci,-linux:io"
+os.environ["HWLOC_PLUGINS_PATH"] = ""
+
 
 @functools.cache
 def mpi_family():

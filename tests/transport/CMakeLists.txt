@@ -18,3 +18,4 @@ add_pytest(transport-synchronous -k "groups or hosting")
 set_property(TEST transport-synchronous APPEND
              PROPERTY ENVIRONMENT_MODIFICATION
                       LD_PRELOAD=path_list_append:$<TARGET_FILE:synchronous-sends>)
+start_early(transport transport-synchronous)
