@@ -9,6 +9,7 @@
 namespace prodstream::detail::formula {
 namespace {
 
+using Is = Operation;
 using std::numbers::inv_sqrtpi;
 using std::numbers::pi;
 constexpr double peak_of_normal = inv_sqrtpi / std::numbers::sqrt2;
@@ -96,7 +97,6 @@ std::optional<Pick> pick_of(Real value) {
 }
 
 Real slope_of(Real value, int operand) {
-  using Is = Operation;
   const std::vector<Real> all = operands_of(value);
   const Real x = all[operand];
   const Real other = all.size() > 1 && operand == 0 ? all[1] : all[0];
