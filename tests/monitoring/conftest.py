@@ -1,11 +1,12 @@
+import contextlib
 import json
 import re
-import subprocess
 import time
 
 import pytest
 
 import launch
+from running import Running
 
 
 def wait_for(find):
@@ -16,39 +17,32 @@ def wait_for(find):
     return found
 
 
-class PausedJob:
+class PausedJob(Running):
     """A job of paused-worker that stands at state 500 until `finish`."""
 
     def __init__(self, folder, options, name, workers):
         self.gate = folder / "gate"
-        self.log_file = folder / "log"
-        line = launch.command(
+        super().__init__(
             (workers, "paused-worker", name, self.gate),
             launch.aggregator("--block-states", 100, "--log-interval", 0.1, *options),
+            cwd=folder,
         )
-        with self.log_file.open("w") as log:
-            self.launcher = subprocess.Popen(
-                line,
-                cwd=folder,
-                env=launch.environment(),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=log,
-            )
 
     def log(self):
         """The whole lines so far. They must be UTF-8."""
-        return self.log_file.read_bytes().rpartition(b"\n")[0].decode()
+        return self._stderr.read_bytes().rpartition(b"\n")[0].decode()
 
     def wait_for(self, pattern):
-        return wait_for(lambda: re.search(pattern, self.log()))
+        self.until(lambda: re.search(pattern, self.log()))
+        return re.search(pattern, self.log())
 
     def event(self, name):
-        return wait_for(lambda: launch.events(self.log(), name))[0]
+        self.until(lambda: launch.events(self.log(), name))
+        return launch.events(self.log(), name)[0]
 
     def finish(self):
         self.gate.touch()
-        assert self.launcher.wait(launch.HANG_SECONDS) == 0, self.log()
+        assert self.wait().returncode == 0, self.log()
 
     def entries(self):
         """Every line, as strict JSON."""
@@ -58,17 +52,14 @@ class PausedJob:
 @pytest.fixture
 def paused_job(tmp_path):
     """Starts a PausedJob with the aggregator's options."""
-    jobs = []
+    with contextlib.ExitStack() as jobs:
 
-    def start(*options, name="scan", workers=1):
-        jobs.append(PausedJob(tmp_path, options, name, workers))
-        jobs[-1].wait_for("500 of 1000 states")
-        return jobs[-1]
+        def start(*options, name="scan", workers=1):
+            job = jobs.enter_context(PausedJob(tmp_path, options, name, workers))
+            job.wait_for("500 of 1000 states")
+            return job
 
-    yield start
-    for job in jobs:
-        job.launcher.terminate()
-        job.launcher.wait()
+        yield start
 
 
 @pytest.fixture(name="wait_for")
