@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iostream>
+#include <numeric>
 #include <prodstream/likelihood.hpp>
 #include <sstream>
 
@@ -30,6 +32,13 @@ struct Line {
   template <class Real>
   static Real factor(Real y, Real predictor) {
     return -0.5 * square(y - predictor);
+  }
+};
+
+struct RobustLine : Line {
+  template <class Real>
+  static Real factor(Real y, Real predictor) {
+    return -log(cosh(y - predictor));
   }
 };
 
@@ -95,6 +104,25 @@ TEST(Likelihood, AFitHasTheSameBitsOnEveryTargetAndInAnyOrderOfRows) {
   std::ranges::sort(rows);
   on_every_target(
       [&] { EXPECT_TRUE(have_equal_bits(TailedPeak::likelihood(rows).fit(), wanted)); });
+}
+
+TEST(Likelihood, ALargeRegressionHasTheSameBitsOnEveryTarget) {
+  std::seed_seq seed{2};
+  std::mt19937_64 random(seed);
+  std::vector columns(40, std::vector<double>(300));
+  prodstream::LikelihoodInputs inputs{.start = {{"intercept", 0}}};
+  for (std::vector<double>& column : columns) {
+    std::ranges::generate(column, [&] { return static_cast<double>(random() % 1000) / 256; });
+    const std::string name = "x" + std::to_string(inputs.data.size());
+    if (!inputs.data.empty()) inputs.start[name] = 0;
+    inputs.data.push_back({name, column});
+  }
+  const prodstream::Fit wanted = Likelihood(RobustLine(), inputs).fit();
+  on_every_target(
+      [&] { EXPECT_TRUE(have_equal_bits(Likelihood(RobustLine(), inputs).fit(), wanted)); });
+  // tests/aarch64 compares this line.
+  std::cout << "digest of the fit: " << std::hexfloat << wanted.log_likelihood << ' '
+            << std::accumulate(wanted.covariance.begin(), wanted.covariance.end(), 0.0) << '\n';
 }
 
 TEST(Likelihood, AProfileFitsTheOtherParametersAtEachPossiblePoint) {
