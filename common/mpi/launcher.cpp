@@ -70,13 +70,17 @@ bool has_other_ranks() {
 
 Launch launch_of_this_rank() {
   if (!has_other_ranks()) return {};
-  return {number_in({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1),
-          number_in({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE",
-                     "SLURM_STEP_TASKS_PER_NODE"},
-                    1),
-          number_in({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
-                     "SLURM_LOCALID"},
-                    0)};
+  // A launcher that speaks only PMIx gives a rank's number, but no size.
+  const int least = number_in({"PMIX_RANK"}, 0) + 1;
+  return {
+      running() ? size_of(MPI_COMM_WORLD)
+                : number_in({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, least),
+      number_in({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE",
+                 "SLURM_STEP_TASKS_PER_NODE"},
+                1),
+      number_in(
+          {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID"},
+          0)};
 }
 
 void record_status(int status) {

@@ -17,7 +17,7 @@ struct Launch {
   int rank_on_node = 0;
 };
 
-/// What the launcher's variables say, for code that starts no MPI.
+/// For code that starts no MPI. Where the launcher's variables do not say, the counts are too low.
 Launch launch_of_this_rank();
 
 /// Writes the job's exit status to the file that PRODSTREAM_STATUS_FILE names, unless that exists.

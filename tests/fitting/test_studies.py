@@ -90,6 +90,13 @@ def test_a_study_is_killed_resumed_on_other_ranks_and_grown(tmp_path):
     assert "needs comm=" in attempt((2, sys.executable, "toys.py", 0, -1), cwd=tmp_path).stderr
 
 
+@pytest.mark.parametrize("start", ["", "from mpi4py import MPI"])
+def test_ranks_are_noticed_under_a_launcher_that_gives_no_size(tmp_path, start):
+    script = f"import prodstream\n{start}\nprodstream.Likelihood(lambda a: a, start={{'a': 1}})"
+    ranks = (2, "env", "--unset=OMPI_COMM_WORLD_SIZE", sys.executable, "-c", script)
+    assert "needs comm=" in attempt(ranks, cwd=tmp_path).stderr
+
+
 @pytest.mark.parametrize(
     "change", [("seed=7", "seed=8"), ('"width": 1},', '"width": 1}, bounds={"width": (0, 2.2)},')]
 )

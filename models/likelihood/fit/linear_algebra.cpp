@@ -34,7 +34,7 @@ Eigenbasis::Eigenbasis(const Matrix& hessian, std::span<const std::size_t> chose
                        std::span<const double> units)
     : parameters_(hessian.size) {
   const Eigen::Index size = std::ssize(chosen);
-  if (size == 0) return;
+  if (size <= 0) return;
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(curvature_of(hessian, chosen, units));
   curvatures_.assign(solver.eigenvalues().begin(), solver.eigenvalues().end());
   axes_.resize(size * parameters_);
