@@ -2,7 +2,7 @@
 
 #include "models/table/alignment.hpp"
 
-#include <ranges>
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -26,7 +26,8 @@ std::vector<Part> parts_of(std::span<const Row> data, const Row* header) {
   const auto add = [&](const Row& row) {
     std::size_t place = row.indent;
     std::size_t padding = row.indent;
-    for (const char c : row.text | std::views::filter(starts_character)) {
+    for (const char c : row.text) {
+      if (!starts_character(c)) continue;
       places.resize(std::max(places.size(), place + 1));
       Part& here = places[place++];
       if (c == ' ') {

@@ -18,7 +18,7 @@ double CellReader::convert(std::size_t slot, std::int64_t line, std::string_view
   if (!number && is_gap(text))
     refuse(source_.advice("is a gap. Fill it in, or say --drop-gaps to leave such rows out."));
   if (!number) fail("{} is not a number.", describe(slot, line, text));
-  if (number->exponent == Number::bare && layout_.columns[used_[slot]].lacks_exponents &&
+  if (number->exponent == Number::unlettered && layout_.columns[used_[slot]].lacks_exponents &&
       trim(text).size() < 10) {
     refuse("could be a range, or a number whose exponent lacks its E. If so, add the E.");
   }

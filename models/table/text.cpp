@@ -99,7 +99,7 @@ std::optional<Number> read_number(std::string_view text) {
     // 99.5-100 has more digits before its mark.
     if (mark == 0 || mantissa.find(mark) > 1 || exponent.size() != 4 || exponent[1] == '0')
       return std::nullopt;
-    form = Number::bare;
+    form = Number::unlettered;
     text = respelled = fmt::format("{}e{}", mantissa, exponent);
   }
   double value = 0;

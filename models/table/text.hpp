@@ -29,7 +29,7 @@ std::string shown(std::string_view text);
 struct Number {
   double value;
   char mark;  ///< The decimal mark it was written with: '.', ',' or 0.
-  enum Exponent { none, lettered, bare } exponent;  ///< Fortran's "1.5-300" has a bare one.
+  enum Exponent { none, lettered, unlettered } exponent;  ///< Fortran's "1.5-300" is unlettered.
 };
 
 /// Reads all of `text` as a number with either decimal mark. "nan" is none.
