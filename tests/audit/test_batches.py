@@ -84,7 +84,7 @@ def cancelling(x, mu, s):
 sound = {
     "double": (blas(np.float64), {}),
     "single": (blas(np.float32), {}),
-    "widened": (lambda x, mu, s: blas(np.float32)(x, mu, s) - np.log(s), {}),
+    "widened": (lambda x, mu, s: blas(np.float32)(x, mu, s) / 1000 - np.log(s), {}),
     "ode": (ode, {}),
     "cancelling": (cancelling, {"op": "sum"}),
     "exact fit": (lambda x, mu, s: -((x * (mu - 3) + 1e-16 * (len(mu) > 1)) ** 2), {"op": "sum"}),
