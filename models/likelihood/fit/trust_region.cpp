@@ -170,12 +170,10 @@ void TrustRegionSearch::take(Evaluation at) {
   // After BFGS steps, stop at a larger gain, since each further step costs an exact Hessian.
   if (!units_.empty()) return propose(1e4 * least_relative_gain);
   units_ = natural_units(here_);
-  std::vector<double> if_uncorrelated(units_.size());
   for (const std::size_t i : off_bounds(search_, here_))
-    if_uncorrelated[i] = here_.at.gradient[i] * units_[i] * units_[i];
-  radius_ = std::max(1.0, length_in_units(if_uncorrelated));
+    radius_ = std::max(radius_, std::fabs(here_.at.gradient[i]) * units_[i]);
   // A long first step from where ln L is not concave may leap off the nearest peak.
-  if (!free_step().is_concave) radius_ = std::max(1.0, 0.15 * radius_);
+  if (!free_step().is_concave) radius_ = std::max(1.0, 0.2 * radius_);
   propose(least_relative_gain);
 }
 
