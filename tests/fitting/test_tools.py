@@ -48,6 +48,12 @@ def test_a_signal_ends_a_call_that_would_take_an_hour():
         signal.signal(signal.SIGVTALRM, before)
 
 
+def test_a_sum_near_the_largest_double_stays_finite():
+    rows = np.full(2, 2.0**1017)
+    like = prodstream.Likelihood(lambda x, a: -a * x, rows, start={"a": 1}, op="log_product")
+    assert like([1]) == -(2.0**1018)
+
+
 def test_the_data_is_copied_and_labels_place_a_points_values():
     x = np.array([1.0, 2])
     like = prodstream.Likelihood(
