@@ -20,57 +20,46 @@ namespace {
 #include "common/number/binned_sum.inl"
 #undef PRODSTREAM_LANEWISE
 
-/// The larger of two words whose lower halves are 0.
-HWY_INLINE Bits larger(Bits a, Bits b) {
-#if HWY_TARGET == HWY_SCALAR
-  return hn::Max(a, b);
-#else
-  const hn::Repartition<std::uint32_t, decltype(reals)> halves;
-  return hn::BitCast(words, hn::Max(hn::BitCast(halves, a), hn::BitCast(halves, b)));
-#endif
-}
-
 template <bool Multiplies>
-HWY_INLINE BinnedSum::Run count_run(const BinnedSum& sum, const Products terms, int count) {
-  const Real upper_anchor = real(sum.upper_anchor());
-  const Real lower_anchor = real(sum.lower_anchor());
-  Bits uppers = bits(0);
-  Bits lowers = bits(0);
-  Bits largest = bits(0);
-  const auto take = [&](Real term) PRODSTREAM_INLINED {
-    largest = larger(largest, as_bits(term) & bits(0x7fffffffULL << 32));
-    count_units(term, upper_anchor, lower_anchor, uppers, lowers);
-  };
+HWY_INLINE BinnedSum::Run count_run(const Products terms, int count, Real upper_anchor,
+                                    Real both_anchors) {
+  UnitCounts counts{bits(0), bits(0), bits(0)};
   int at = 0;
 #pragma GCC unroll 4
   for (; at + lanes <= count; at += lanes) {
     __builtin_prefetch(terms.ahead + at, 0, 2);
-    const Real left = load(terms.left + at);
-    take(in_register(Multiplies ? left * load(terms.right + at) : left));
+    count_units(in_register(load(terms.left + at)),
+                Multiplies ? in_register(load(terms.right + at)) : real(1), upper_anchor,
+                both_anchors, counts);
   }
   if (at < count) {
-    const Real left = load_first(terms.left + at, count - at);
-    take(Multiplies ? left * load_first(terms.right + at, count - at) : left);
+    count_units(load_first(terms.left + at, count - at),
+                Multiplies ? load_first(terms.right + at, count - at) : real(1), upper_anchor,
+                both_anchors, counts);
     at += lanes;
   }
-  return {total_of(uppers), total_of(lowers), at,
-          static_cast<unsigned>(hn::GetLane(hn::MaxOfLanes(words, largest)) >> 32)};
+  const std::uint64_t strays = hn::GetLane(hn::MaxOfLanes(words, counts.strays));
+  return {{total_of(counts.uppers), total_of(counts.lowers), strays}, at};
+}
+
+template <bool Multiplies>
+HWY_INLINE void add_terms(const Products terms, int count, BinnedSum& sum) {
+  const auto term = [=](int at) { return terms.left[at] * (Multiplies ? terms.right[at] : 1); };
+  const auto count_all = [=](double upper_anchor, double both_anchors) {
+    return count_run<Multiplies>(terms, count, real(upper_anchor), real(both_anchors));
+  };
+  sum.expect(term(0));
+  sum.add(count, count_all, term);
 }
 
 void add_binned_entry(std::span<const Products> all, int count, BinnedSum* sums) {
-  using enum BinnedSum::Verdict;
+  if (count == 0) return;
   for (const Products& terms : all) {
-    BinnedSum& sum = *sums++;
-    const auto term = [&](int at) {
-      return terms.left[at] * (terms.right != nullptr ? terms.right[at] : 1);
-    };
-    if (count > 0) sum.expect(term(0));
-    BinnedSum::Verdict verdict = repeat;
-    while (verdict == repeat) {
-      verdict = sum.add(terms.right != nullptr ? count_run<true>(sum, terms, count)
-                                               : count_run<false>(sum, terms, count));
+    if (terms.right != nullptr) {
+      add_terms<true>(terms, count, *sums++);
+    } else {
+      add_terms<false>(terms, count, *sums++);
     }
-    for (int at = 0; verdict == not_finite && at < count; ++at) sum.add_if_not_finite(term(at));
   }
 }
 

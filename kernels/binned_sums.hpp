@@ -6,7 +6,7 @@
 
 namespace prodstream::detail::kernels {
 
-/// The terms left[i] * right[i], or left[i] if `right` is null.
+/// The exact products left[i] * right[i], or left[i] if `right` is null.
 struct Products {
   const double* left;
   const double* right;

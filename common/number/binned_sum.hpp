@@ -22,40 +22,36 @@ class BinnedSum {
   struct Run {
     static constexpr int most_terms = 1 << 13;
 
-    std::uint64_t uppers = 0;
-    std::uint64_t lowers = 0;
+    scalar::UnitCounts counts = {};
     int terms = 0;
-    unsigned largest = 0;  ///< The upper 32 bits of the largest magnitude.
   };
 
-  enum class Verdict : std::uint8_t {
-    added,
-    repeat,      ///< The anchors have risen. Count the terms again.
-    not_finite,  ///< Give each term to add_if_not_finite().
-  };
-
-  [[nodiscard]] PRODSTREAM_ANYWHERE double upper_anchor() const { return anchor_of(bin_); }
-  [[nodiscard]] PRODSTREAM_ANYWHERE double lower_anchor() const { return anchor_of(bin_ - 1); }
-
-  /// Raises the anchors for a term that will be added, which mostly saves a run's repeat.
+  /// Raises the anchors for a term that will be added, which mostly saves counting twice.
   PRODSTREAM_ANYWHERE void expect(double term) {
     if (const int needed = bin_for(size_of(term)); needed <= last_bin) raise_to(needed);
   }
 
-  PRODSTREAM_ANYWHERE Verdict add(const Run& run) {
-    const int needed = bin_for(run.largest);
-    if (needed > last_bin) return Verdict::not_finite;
-    if (needed > bin_) {
-      raise_to(needed);
-      return Verdict::repeat;
+  /// Adds so many terms. `count(upper_anchor, both_anchors)` gives their Run, which may have more
+  /// zeros. `term(index)` gives one of them, and is called only if some may be too large for the
+  /// bin.
+  template <class CountUnits, class Term>
+  PRODSTREAM_ANYWHERE void add(int terms, const CountUnits& count, const Term& term) {
+    for (;;) {
+      const Run run = count(upper_anchor(), upper_anchor() + lower_anchor());
+      if (run.counts.strays >> (bin_bits - 1) == 0) return take(run);
+      unsigned largest = 0;
+      for (int index = 0; index < terms; ++index) {
+        const unsigned size = size_of(term(index));
+        largest = size > largest ? size : largest;
+      }
+      if (bin_for(largest) <= bin_) return take(run);
+      if (bin_for(largest) > last_bin) break;
+      raise_to(bin_for(largest));
     }
-    upper_ += static_cast<std::int64_t>(run.uppers - run.terms * scalar::as_bits(upper_anchor()));
-    lower_ += static_cast<std::int64_t>(run.lowers - run.terms * scalar::as_bits(lower_anchor()));
-    return Verdict::added;
-  }
-
-  PRODSTREAM_ANYWHERE void add_if_not_finite(double term) {
-    if (bin_for(size_of(term)) > last_bin) not_finite_ += term * __builtin_huge_val();
+    for (int index = 0; index < terms; ++index) {
+      if (bin_for(size_of(term(index))) > last_bin)
+        not_finite_ += term(index) * __builtin_huge_val();
+    }
   }
 
   PRODSTREAM_ANYWHERE void merge(BinnedSum other) {
@@ -64,11 +60,6 @@ class BinnedSum {
     upper_ += other.upper_;
     lower_ += other.lower_;
     not_finite_ += other.not_finite_;
-  }
-
-  /// The upper 32 bits of a term's magnitude.
-  PRODSTREAM_ANYWHERE static unsigned size_of(double term) {
-    return static_cast<unsigned>(scalar::as_bits(term) >> 32) & ~(1U << 31);
   }
 
   struct Rounded {
@@ -87,13 +78,33 @@ class BinnedSum {
   PRODSTREAM_ANYWHERE static int power_of(int bin) {
     return bin < 0 ? -1074 : bin_bits * bin - 1029;
   }
-  /// 1.5 * 2^52 units.
-  PRODSTREAM_ANYWHERE static double anchor_of(int bin) {
-    return scalar::as_real(static_cast<std::uint64_t>(2 * (power_of(bin) + 1075) + 1) << 51);
+  /// The bits of 1.5 * 2^52 units.
+  PRODSTREAM_ANYWHERE static std::uint64_t anchor_of(int bin) {
+    return static_cast<std::uint64_t>(2 * (power_of(bin) + 1075) + 1) << 51;
+  }
+  /// The upper 32 bits of a term's magnitude.
+  PRODSTREAM_ANYWHERE static unsigned size_of(double term) {
+    return static_cast<unsigned>(scalar::as_bits(term) >> 32) & ~(1U << 31);
   }
   /// The lowest bin in which a term of this size is less than half of the next one's unit.
   PRODSTREAM_ANYWHERE static int bin_for(unsigned size) {
     return static_cast<int>(((size >> 20) + 7) / bin_bits);
+  }
+
+  /// It is 2^48 units more, so that a smaller term of either sign leaves its top 15 bits alone.
+  [[nodiscard]] PRODSTREAM_ANYWHERE double upper_anchor() const {
+    return scalar::as_real(anchor_of(bin_) + (std::uint64_t{1} << (bin_bits - 2)));
+  }
+  [[nodiscard]] PRODSTREAM_ANYWHERE double lower_anchor() const {
+    return scalar::as_real(anchor_of(bin_ - 1));
+  }
+
+  PRODSTREAM_ANYWHERE void take(const Run& run) {
+    const auto units = [&](std::uint64_t total, double anchor) {
+      return static_cast<std::int64_t>(total - run.terms * scalar::as_bits(anchor));
+    };
+    upper_ += units(run.counts.uppers, upper_anchor());
+    lower_ += units(run.counts.lowers, lower_anchor());
   }
 
   /// The earlier terms round to 0 in a higher bin, so the sum becomes what it would have been.

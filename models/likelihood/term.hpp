@@ -31,6 +31,7 @@ class Term {
   [[nodiscard]] bool is_spread() const { return shares_.has_value(); }
   [[nodiscard]] const Rounds* job() const { return data_.job; }
   Cores& cores() { return devices().cores(); }
+  bool is_on_gpu(Depth depth) { return devices().is_on_gpu(depth); }
 
   /// No other call may run meanwhile.
   void replace_data(Data data);

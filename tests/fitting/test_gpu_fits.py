@@ -26,6 +26,20 @@ def test_a_fit_and_its_studies():
     assert numbers_on("gpu") == numbers_on("cpu")
 
 
+def test_refits_in_several_groups_at_once():
+    likes = (mass_peak.likelihood(1500, device=device, threads=4) for device in DEVICES)
+    gpu, cpu = (like.bootstrap(3000, seed=1, quiet=True) for like in likes)
+    for name, output in cpu.outputs.items():
+        np.testing.assert_array_equal(gpu.outputs[name].log_abs, output.log_abs)
+
+
+@pytest.mark.parametrize("points", [1, 7, 20, 150, 2000])
+def test_each_way_to_merge_the_chunks(points):
+    likes = (mass_peak.likelihood(40_001, device=device) for device in DEVICES)
+    at = [*mass_peak.TRUTH.values()] * np.random.default_rng(1).uniform(0.9, 1.1, (points, 4))
+    np.testing.assert_array_equal(*(like.hessian(at) for like in likes))
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_derivatives_of_a_random_graph(seed):
     formula, rng = random_formula(seed), np.random.default_rng(seed)

@@ -62,6 +62,36 @@ TEST(BinnedSum, TheLongestRunOfTheLargestTermsOfABinDoesNotOverflow) {
   }
 }
 
+TEST(BinnedSum, TermsAtTheEdgesOfABinGiveTheSameBitsInAnyOrder) {
+  for (const double edge : {0x1p19, -0x1p19, 0x1p20, -0x1p20}) {
+    for (const double near : {std::nextafter(edge, 0), edge, std::nextafter(edge, 2 * edge)}) {
+      for (const double other : {0.375, 0x1.234p25}) {
+        Vector terms{0x1.5555p-60, near, other, -near};
+        const BinnedSum::Rounded wanted = sum_in_runs(terms, terms.size());
+        EXPECT_EQ(wanted.value, other);
+        std::ranges::sort(terms);
+        on_every_target([&] {
+          do {
+            EXPECT_EQ(sum_in_runs(terms, 1).remainder, wanted.remainder);
+            EXPECT_EQ(sum_in_runs(terms, 2).remainder, wanted.remainder);
+          } while (std::ranges::next_permutation(terms).found);
+        });
+      }
+    }
+  }
+}
+
+TEST(BinnedSum, AProductIsNotRoundedBeforeItIsAdded) {
+  const Vector left{1 + 0x1p-30, -1};
+  const Vector right{1 - 0x1p-30, 1};
+  on_every_target([&] {
+    const Products products{left.data(), right.data(), left.data()};
+    BinnedSum sum;
+    add_binned({&products, 1}, 2, &sum);
+    EXPECT_EQ(sum.rounded().value, -0x1p-60);
+  });
+}
+
 TEST(BinnedSum, InfinitiesAndNaNComeThrough) {
   on_every_target([] {
     for (const std::size_t run : {1, 3}) {

@@ -10,6 +10,10 @@
 namespace prodstream::detail::formula {
 namespace {
 
+/// In the units of Program::cost. A branch keeps the compiler from mixing the steps on its two
+/// sides, and those would hide each other's latency.
+constexpr int cost_worth_a_vote = 32;
+
 std::string literal(double value) {
   if (std::isfinite(value)) return fmt::format("({:#.17g})", value);
   return fmt::format("scalar::as_real({:#x}ULL)", std::bit_cast<std::uint64_t>(value));
@@ -23,10 +27,8 @@ std::string terms_of(const Graph& graph, const Node& polynomial) {
 }
 
 /// The operations for which a GPU has a quicker way on ordinary numbers.
-bool has_fast_way(const Graph& graph, const Node& node) {
+bool has_fast_way(const Node& node) {
   using enum Operation;
-  // Only a state's reciprocal leaves the loop over rows.
-  if (node.operation == divide) return graph[node.operands[1]].is_once_a_state();
   constexpr Operation all[] = {exp, exp2, exp_with_tail, log, log1p, log_tail, larger};
   return std::ranges::count(all, node.operation) > 0;
 }
@@ -53,9 +55,18 @@ Statements Statements::full_range(const Graph& graph, const Program& program, co
 }
 
 Statements Statements::fast(const Graph& graph, const Program& program, const Input& input,
-                            const std::set<NodeId>& checked_later, const Output& output) {
+                            const std::set<NodeId>& checked_later) {
   Statements statements(graph, program, true);
   statements.checked_later_ = checked_later;
+  statements.write(input, {});
+  return statements;
+}
+
+Statements Statements::fast_on_mixed_rows(const Graph& graph, const Program& program,
+                                          const Input& input, const Inverse& inverse,
+                                          const Output& output) {
+  Statements statements(graph, program, true);
+  statements.inverse_ = inverse;
   statements.write(input, output);
   return statements;
 }
@@ -97,23 +108,43 @@ std::string Statements::expression(NodeId id) const {
     return fmt::format("math::horner({}, terms{})", value(node.operands[0]),
                        std::hash<std::string>()(terms_of(graph_, node)));
   }
+  if (fast_ && node.operation == Operation::divide && graph_[node.operands[1]].is_once_a_state())
+    return fast_quotient(node);
   std::string operands;
   for (const NodeId operand : node.operands)
     operands += (operands.empty() ? "" : ", ") + value(operand);
   const std::string_view function = traits_of(node.operation).name;
-  if (fast_ && has_fast_way(graph_, node))
+  if (fast_ && has_fast_way(node))
     return fmt::format("fast::{}({}, out_of_range)", function, operands);
   return fmt::format("math::{}({})", function, operands);
 }
 
+/// Only a state's reciprocal is computed once for many rows.
+std::string Statements::fast_quotient(const Node& node) const {
+  const NodeId divisor = node.operands[1];
+  return fmt::format("fast::divide({}, {}, {}, out_of_range)", value(node.operands[0]),
+                     value(divisor),
+                     has_mixed_rows() && inputs_.contains(divisor)
+                         ? inverse_(divisor)
+                         : fmt::format("fast::inverse({})", value(divisor)));
+}
+
 std::string Statements::branch_opening(const Step& step) const {
   const Branch& branch = program_.branches[step.branch];
+  if (has_mixed_rows() && step.side != 0) {
+    return fmt::format("{0} = {3} & {2}; {1} = {3} & !{2}; ",
+                       name('s', Branch::inside(step.branch)),
+                       name('s', Branch::outside(step.branch)),
+                       is_inside(branch.test, branch.limit), name('s', step.side));
+  }
   return fmt::format("{0} = {2}; {1} = !{0}; ", name('s', Branch::inside(step.branch)),
                      name('s', Branch::outside(step.branch)), is_inside(branch.test, branch.limit));
 }
 
+/// With mixed rows, each side stands by itself.
 int Statements::outermost(int side) const {
-  while (side != 0 && program_.branches[Branch::of_side(side)].parent_side != 0) {
+  while (!has_mixed_rows() && side != 0 &&
+         program_.branches[Branch::of_side(side)].parent_side != 0) {
     side = program_.branches[Branch::of_side(side)].parent_side;
   }
   return side;
@@ -124,6 +155,7 @@ int Statements::outermost(int side) const {
 void Statements::add(int side, const std::string& statement) {
   if (outermost(side) != open_side_ || side == 0) close_loop();
   open_side_ = outermost(side);
+  if (has_mixed_rows()) side = 0;
   if (side != inner_side_ && inner_side_ != 0) loop_ += "} ";
   if (side != inner_side_ && side != 0) loop_ += fmt::format("if ({}) {{ ", name('s', side));
   inner_side_ = side;
@@ -133,16 +165,29 @@ void Statements::add(int side, const std::string& statement) {
 void Statements::close_loop() {
   if (loop_.empty()) return;
   if (inner_side_ != 0) loop_ += "} ";
-  if (fast_ && open_side_ != 0) body_ += fmt::format("if (any_of(s{})) ", open_side_);
-  body_ += fmt::format("{{ {}{{ {}}} }}\n", fast_ ? "PRODSTREAM_EACH " : "", loop_);
+  if (has_mixed_rows() && open_side_ != 0) {
+    body_ += loop_for_mixed_rows();
+  } else {
+    if (fast_ && open_side_ != 0) body_ += fmt::format("if (any_of(s{})) ", open_side_);
+    body_ += fmt::format("{{ {}{{ {}}} }}\n", fast_ ? "PRODSTREAM_EACH " : "", loop_);
+  }
   loop_.clear();
-  inner_side_ = 0;
+  inner_side_ = loop_cost_ = 0;
+}
+
+/// Only the side's own rows may set `out_of_range`.
+std::string Statements::loop_for_mixed_rows() const {
+  const std::string vote = fmt::format("if (any_in_warp(s{})) ", open_side_);
+  return fmt::format(
+      "{}{{ PRODSTREAM_EACH {{ bool& of_tile = out_of_range; {{ bool out_of_range = false; "
+      "{}of_tile |= s{}[i] & out_of_range; }} }} }}\n",
+      loop_cost_ >= cost_worth_a_vote ? vote : "", loop_, open_side_);
 }
 
 /// A choice that follows one of its outermost sides is made there, and costs the other rows
 /// nothing.
 bool Statements::add_to_open_side(const Step& step) {
-  if (step.branch < 0 || step.side != 0 || open_side_ == 0 ||
+  if (has_mixed_rows() || step.branch < 0 || step.side != 0 || open_side_ == 0 ||
       Branch::of_side(open_side_) != step.branch)
     return false;
   const std::optional<Choice> choice = choice_of(graph_, step.node);
@@ -162,6 +207,7 @@ void Statements::add_node(const Step& step, const Input& input) {
   if (add_to_open_side(step)) return;
   add(step.side, fmt::format("{} = {}; ", value(step.node),
                              inputs_.contains(step.node) ? input(step) : expression(step.node)));
+  if (!inputs_.contains(step.node)) loop_cost_ += traits_of(graph_[step.node].operation).cost;
 }
 
 void Statements::write(const Input& input, const Output& output) {

@@ -74,21 +74,15 @@ bool advance(const Objective& objective, std::vector<std::unique_ptr<FitInProgre
   return true;
 }
 
-}  // namespace
-
-std::vector<std::optional<Maximum>> fit_each(const Objective& objective, const Indexes& free,
-                                             std::span<const Refit> refits, const Poll& poll) {
+void fit_together(const Objective& objective, const Indexes& free, std::span<const Refit> refits,
+                  const Poll& poll, std::span<std::optional<Maximum>> maxima) {
   Cores& cores = objective.term(0).cores();
   const std::int64_t count = std::ssize(refits);
-  const Poll on_this_thread = [&poll, caller = std::this_thread::get_id()] {
-    if (std::this_thread::get_id() == caller) poll();
-  };
   std::vector<std::unique_ptr<FitInProgress>> attempts(count);
   cores.for_each(
       count,
       [&](std::size_t index) {
-        attempts[index] =
-            std::make_unique<FitInProgress>(objective, free, refits[index], on_this_thread);
+        attempts[index] = std::make_unique<FitInProgress>(objective, free, refits[index], poll);
       },
       fits_a_task);
   do {
@@ -98,7 +92,6 @@ std::vector<std::optional<Maximum>> fit_each(const Objective& objective, const I
 
   // A job's workers must make their further calls in one order. A few fits share the cores instead.
   const bool in_turn = objective.is_spread() || count < cores.size();
-  std::vector<std::optional<Maximum>> maxima(count);
   cores.for_each(
       count,
       [&](std::size_t index) {
@@ -106,6 +99,33 @@ std::vector<std::optional<Maximum>> fit_each(const Objective& objective, const I
         attempts[index].reset();
       },
       in_turn ? count : 1);
+}
+
+/// On a GPU each core takes a group of fits, so that one group's pass runs while the others find
+/// their next steps. Smaller groups would spend their time on launches.
+std::int64_t groups_for(const Objective& objective, std::int64_t fits) {
+  constexpr std::int64_t least_group = 16;
+  Term& term = objective.term(0);
+  if (fits < 2 * least_group || objective.is_spread() || !term.is_on_gpu(Depth::hessian)) return 1;
+  return std::min<std::int64_t>(fits / least_group, term.cores().size());
+}
+
+}  // namespace
+
+std::vector<std::optional<Maximum>> fit_each(const Objective& objective, const Indexes& free,
+                                             std::span<const Refit> refits, const Poll& poll) {
+  const Poll on_this_thread = [&poll, caller = std::this_thread::get_id()] {
+    if (std::this_thread::get_id() == caller) poll();
+  };
+  const std::int64_t count = std::ssize(refits);
+  const std::int64_t groups = groups_for(objective, count);
+  std::vector<std::optional<Maximum>> maxima(count);
+  objective.term(0).cores().for_each(groups, [&](std::int64_t group) {
+    const std::int64_t first = count * group / groups;
+    const std::int64_t size = count * (group + 1) / groups - first;
+    fit_together(objective, free, refits.subspan(first, size), on_this_thread,
+                 std::span(maxima).subspan(first, size));
+  });
   return maxima;
 }
 

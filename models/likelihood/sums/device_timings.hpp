@@ -10,7 +10,7 @@ namespace prodstream::detail::likelihood {
 class DeviceTimings {
  public:
   /// What a call of a GPU takes, however few its rows.
-  static constexpr double gpu_latency = 30e-6;
+  static constexpr double gpu_latency = 20e-6;
 
   void record_cpu(double rows, double seconds) {
     cpu_row_seconds_ = std::min(cpu_row_seconds_, seconds / rows);

@@ -1,5 +1,7 @@
 #include "models/likelihood/sums/devices.hpp"
 
+#include <utility>
+
 #include "common/clock.hpp"
 #include "common/fail.hpp"
 #include "models/formula/open_gpu.hpp"
@@ -31,33 +33,51 @@ Devices::Runner& Devices::runner(Depth depth, Zeros zeros) {
 void Devices::run(Runner& runner, const PassRequest& request) {
   const auto rows = static_cast<double>(request.all_rows());
   if (rows == 0) return;
-  std::unique_lock guard(lock_);
   try {
-    if (may_use_gpu_ && run_on_gpu(runner, request)) return;
+    if (GpuPass* const gpu = gpu_for(runner, request)) {
+      const double start = now();
+      gpu->run(request);
+      const double seconds = now() - start;
+      const std::scoped_lock guard(lock_);
+      runner.timings_.record_gpu(rows, seconds);
+      return;
+    }
   } catch (const Error& error) {
-    runner.gpu_asked_ = false;
-    if (requires_gpu())
-      fail("no usable GPU: {}. The device cpu gives the same results", error.what());
-    may_use_gpu_ = false;
-    warn("the likelihood goes on with the CPUs, since the GPU cannot be used: {}", error.what());
+    give_up_gpu(runner, error);
   }
-  guard.unlock();
 
   const double start = now();
   runner.cpu.run(columns_, request);
   const double seconds = now() - start;
-  guard.lock();
+  const std::scoped_lock guard(lock_);
   runner.timings_.record_cpu(rows, seconds);
   if (runner.timings_.favours_gpu(rows))
     seconds_a_gpu_might_save_ += seconds - DeviceTimings::gpu_latency;
 }
 
-/// Returns false if the cores should run it.
-bool Devices::run_on_gpu(Runner& runner, const PassRequest& request) {
+bool Devices::is_on_gpu(Depth depth) {
+  const Runner& plain = runner(depth);
+  const std::scoped_lock guard(lock_);
+  return may_use_gpu_ && plain.gpu_ != nullptr;
+}
+
+void Devices::give_up_gpu(Runner& runner, const Error& error) {
+  const std::scoped_lock guard(lock_);
+  runner.gpu_asked_ = runner.gpu_ != nullptr;
+  if (requires_gpu())
+    fail("no usable GPU: {}. The device cpu gives the same results", error.what());
+  if (std::exchange(may_use_gpu_, false))
+    warn("the likelihood goes on with the CPUs, since the GPU cannot be used: {}", error.what());
+}
+
+/// Null if the cores should run it.
+GpuPass* Devices::gpu_for(Runner& runner, const PassRequest& request) {
+  const std::scoped_lock guard(lock_);
+  if (!may_use_gpu_) return nullptr;
   const auto rows = static_cast<double>(request.all_rows());
   const bool worth_it =
       seconds_a_gpu_might_save_ > seconds_worth_a_gpu && runner.timings_.favours_gpu(rows);
-  if (!requires_gpu() && !worth_it) return false;
+  if (!requires_gpu() && !worth_it) return nullptr;
   if (!runner.gpu_asked_) start_compiling(runner);
 
   std::unique_ptr<GpuPass> compiled;
@@ -66,17 +86,14 @@ bool Devices::run_on_gpu(Runner& runner, const PassRequest& request) {
        runner.compiling_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
     compiled = runner.compiling_.get();
   }
-  if (!compiled && !runner.gpu_) return false;
+  if (!compiled && !runner.gpu_) return nullptr;
   if (!gpu_has_columns_) gpu_->load(columns_);
   gpu_has_columns_ = true;
   if (compiled) {
     require_equal_bits(runner, *compiled, request);
     runner.gpu_ = std::move(compiled);
   }
-  const double start = now();
-  runner.gpu_->run(request);
-  runner.timings_.record_gpu(rows, now() - start);
-  return true;
+  return runner.gpu_.get();
 }
 
 void Devices::start_compiling(Runner& runner) {

@@ -38,6 +38,8 @@ class Devices {
   [[nodiscard]] Cores& cores() const { return *cores_; }
   Runner& runner(Depth depth, Zeros zeros = Zeros::plain);
   void run(Runner& runner, const PassRequest& request);
+  /// Whether the GPU has run a pass of this depth, and can go on.
+  bool is_on_gpu(Depth depth);
   /// Call it when the columns have changed.
   void forget_columns() { gpu_has_columns_ = false; }
 
@@ -45,7 +47,9 @@ class Devices {
   [[nodiscard]] bool requires_gpu() const {
     return device_options_.device.kind == DeviceChoice::Kind::gpu;
   }
-  bool run_on_gpu(Runner& runner, const PassRequest& request);
+  GpuPass* gpu_for(Runner& runner, const PassRequest& request);
+  /// Throws an Error if the GPU is required.
+  void give_up_gpu(Runner& runner, const Error& error);
   void start_compiling(Runner& runner);
   void require_equal_bits(Runner& runner, GpuPass& gpu, const PassRequest& request);
 

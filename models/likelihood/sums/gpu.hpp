@@ -22,11 +22,11 @@ struct GpuCode {
 class GpuPass {
  public:
   virtual ~GpuPass() = default;
-  /// On the columns that its Gpu holds.
+  /// On the columns that its Gpu holds. Several threads may call it at once.
   virtual void run(const PassRequest& request) = 0;
 };
 
-/// One set of columns on a GPU. It must outlive its passes, and only one of them runs at a time.
+/// One set of columns on a GPU. It must outlive its passes, and none of them runs while it loads.
 class Gpu {
  public:
   virtual ~Gpu() = default;

@@ -65,7 +65,10 @@ std::string body_of(const Pass& pass, RareSides rare) {
   const auto output = [&](std::size_t value) {
     return fmt::format("out{}[{} * value_stride]", index, value);
   };
-  return (fast ? Statements::fast(plan.graph, program, input, {}, output)
+  const auto inverse = [&](NodeId id) {
+    return fmt::format("state[state_width + {}]", place_in(plan.factor.uniform, id));
+  };
+  return (fast ? Statements::fast_on_mixed_rows(plan.graph, program, input, inverse, output)
                : Statements::full_range(plan.graph, program, input, output))
       .text();
 }
@@ -79,7 +82,7 @@ std::optional<GpuCode> write_gpu_code(const Pass& pass) {
   // The gap keeps the threads of different sums out of each other's banks.
   const int gap = sharers % 16;
   const auto state_width = static_cast<int>(program.uniform.size());
-  const int fitting = (shared_doubles - state_width) / (pass.values + 1) - gap;
+  const int fitting = (shared_doubles - 2 * state_width) / (pass.values + 1) - gap;
   if (fitting < 4 || program.steps.size() > most_steps) return std::nullopt;
   const int tile = fitting >= 2 * pass_threads && program.cost <= most_cost_in_pairs ? 2 : 1;
   const int block_rows = std::min(tile * pass_threads, fitting / 2 * 2);

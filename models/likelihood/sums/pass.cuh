@@ -37,35 +37,34 @@ __forceinline__ void compute_values(const GpuTask& task, const double* state,
 }
 
 /// Adds this thread's share of the rows' terms.
-__forceinline__ void add_terms(BinnedSum& sum, const double* left, const double* right, int rows) {
+__forceinline__ void add_terms(BinnedSum& sum, const double* left, const double* right, int rows,
+                               bool first_turn) {
   const int first = static_cast<int>(threadIdx.x % sharers);
-  BinnedSum::Verdict verdict = BinnedSum::Verdict::repeat;
-  while (verdict == BinnedSum::Verdict::repeat) {
-    const double upper_anchor = sum.upper_anchor();
-    const double lower_anchor = sum.lower_anchor();
-    BinnedSum::Run run{.terms = (rows - first + sharers - 1) / sharers};
-#pragma unroll 8
-    for (int done = 0; done < run.terms; ++done) {
-      const int row = first + done * sharers;
-      const double term = has_products ? left[row] * right[row] : left[row];
-      run.largest = ::max(run.largest, BinnedSum::size_of(term));
-      scalar::count_units(term, upper_anchor, lower_anchor, run.uppers, run.lowers);
-    }
-    verdict = sum.add(run);
-  }
-  if (verdict == BinnedSum::Verdict::added) return;
-#pragma unroll 1
-  for (int row = first; row < rows; row += sharers) sum.add_if_not_finite(left[row] * right[row]);
+  const int terms = (rows - first + sharers - 1) / sharers;
+  const auto left_of = [&](int index) { return left[first + index * sharers]; };
+  const auto right_of = [&](int index) {
+    return has_products ? right[first + index * sharers] : 1;
+  };
+  const auto count = [&](double upper_anchor, double both_anchors) {
+    BinnedSum::Run run{.terms = terms};
+#pragma unroll 16
+    for (int index = 0; index < terms; ++index)
+      scalar::count_units(left_of(index), right_of(index), upper_anchor, both_anchors, run.counts);
+    return run;
+  };
+  if (first_turn && terms > 0) sum.expect(left_of(0) * right_of(0));
+  sum.add(terms, count, [&](int index) { return left_of(index) * right_of(index); });
 }
+
+struct SumWords {
+  std::uint64_t each[sizeof(BinnedSum) / sizeof(std::uint64_t)];
+};
 
 /// Merges the sums of so many neighbouring threads. The whole warp calls it.
 __forceinline__ BinnedSum merged_over(int threads, BinnedSum sum) {
-  struct Words {
-    std::uint64_t each[sizeof(BinnedSum) / sizeof(std::uint64_t)];
-  };
 #pragma unroll 1
   for (int half = threads / 2; half > 0; half /= 2) {
-    auto words = std::bit_cast<Words>(sum);
+    auto words = std::bit_cast<SumWords>(sum);
 #pragma unroll
     for (std::uint64_t& word : words.each) word = __shfl_xor_sync(~0U, word, half);
     sum.merge(std::bit_cast<BinnedSum>(words));
@@ -79,10 +78,11 @@ extern "C" __global__ void __launch_bounds__(pass_threads, blocks_at_once)
   for (unsigned row = threadIdx.x; row < block_rows; row += pass_threads)
     values[value_count][row] = 1;
   const std::int64_t point = blockIdx.x / task.chunks;
-  __shared__ double state[state_width + 1];
+  __shared__ double state[2 * state_width + 1];  // The values, and then their inverses.
   for (unsigned index = threadIdx.x; index < state_width; index += pass_threads) {
     state[index] =
         task.states != nullptr ? task.states[point * state_width + index] : task.own_state[index];
+    state[state_width + index] = fast::inverse(state[index]);
   }
   load_tables();
   const std::int64_t chunk = blockIdx.x % task.chunks;
@@ -99,7 +99,8 @@ extern "C" __global__ void __launch_bounds__(pass_threads, blocks_at_once)
 #pragma unroll 1
     for (int own = 0; own < thread_sums && number_of(own) < sum_count; ++own) {
       const short* const pair = factors[number_of(own)];
-      add_terms(sums[thread_sums > 1 ? own : 0], values[pair[0]], values[pair[1]], rows);
+      add_terms(sums[thread_sums > 1 ? own : 0], values[pair[0]], values[pair[1]], rows,
+                first == chunk * block_rows);
     }
     __syncthreads();
   }
@@ -112,15 +113,25 @@ extern "C" __global__ void __launch_bounds__(pass_threads, blocks_at_once)
   }
 }
 
-/// A block of one warp makes one total.
-extern "C" __global__ void __launch_bounds__(warp_threads) merge_chunks(const GpuTask task) {
-  const BinnedSum* const chunk_sums = task.chunk_sums + std::int64_t{blockIdx.x} * task.chunks;
+extern "C" __global__ void __launch_bounds__(pass_threads) merge_chunks(const GpuTask task) {
+  const int mergers = task.mergers();
+  const int first = static_cast<int>(threadIdx.x) % mergers;
+  const std::int64_t total =
+      std::int64_t{blockIdx.x} * (pass_threads / mergers) + threadIdx.x / mergers;
+  const int chunks = total < task.total_count ? task.chunks : 0;
   BinnedSum sum;
 #pragma unroll 4
-  for (int chunk = static_cast<int>(threadIdx.x); chunk < task.chunks; chunk += warp_threads)
-    sum.merge(chunk_sums[chunk]);
-  sum = merged_over(warp_threads, sum);
-  if (threadIdx.x == 0) task.totals[blockIdx.x] = sum;
+  for (int chunk = first; chunk < chunks; chunk += mergers)
+    sum.merge(task.chunk_sums[total * chunks + chunk]);
+  sum = merged_over(::min(mergers, warp_threads), sum);
+  if (mergers > warp_threads) {
+    __shared__ SumWords of_warps[pass_threads / warp_threads];
+    if (first % warp_threads == 0) of_warps[first / warp_threads] = std::bit_cast<SumWords>(sum);
+    __syncthreads();
+    for (int warp = 1; first == 0 && warp < pass_threads / warp_threads; ++warp)
+      sum.merge(std::bit_cast<BinnedSum>(of_warps[warp]));
+  }
+  if (first == 0 && chunks > 0) task.totals[total] = sum;
 }
 
 }  // namespace prodstream::detail::formula::generated

@@ -14,9 +14,12 @@ __forceinline__ double usually(double test, double limit, double usual, bool& ou
   return usual;
 }
 
-/// The compiler moves what depends on b alone out of the loop over rows.
-__forceinline__ double divide(double a, double b, bool& out_of_range) {
-  const double inverse = fabs(b) > 0x1p-200 && fabs(b) < 0x1p200 ? 1 / b : 0;
+/// For divide(), which a 0 sends out of range.
+__forceinline__ double inverse(double b) {
+  return fabs(b) > 0x1p-200 && fabs(b) < 0x1p200 ? 1 / b : 0;
+}
+
+__forceinline__ double divide(double a, double b, double inverse, bool& out_of_range) {
   const double estimate = a * inverse;
   out_of_range |= !(rough_size(estimate) >= rough_size(0x1p-700));
   return usually(estimate, 0x1p700, math::corrected_quotient(a, -b, inverse, estimate),

@@ -18,4 +18,9 @@ __forceinline__ bool any_of(const bool (&conditions)[Count]) {
   return any;
 }
 
+template <int Count>
+__forceinline__ bool any_in_warp(const bool (&conditions)[Count]) {
+  return __any_sync(__activemask(), any_of(conditions));
+}
+
 }  // namespace prodstream::detail::formula
