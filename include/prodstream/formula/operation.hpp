@@ -64,6 +64,7 @@ enum class Operation : std::uint8_t {
   gammaln,
   digamma,
   frozen,  ///< Its operand, as a constant for derivatives.
+  capped,  ///< The lesser of a value and a positive constant, with the value's derivatives.
 
   integral,  ///< Its operands are the integrand, both limits, and any points between them.
   /// The sum of a function over the places where a stepped one changes. Its operands are an

@@ -269,15 +269,23 @@ void mark(const double* test, double limit, const double* rows, bool inside, dou
   }
 }
 
+/// Highway's Compress() copies a table to the stack for each vector, at least with GCC 12.
 int partition(const double* truths, const double* values, int count, double* yes, double* no) {
   int held = 0;
-  for (int at = 0; at < count; at += lanes) {
-    const Condition holds =
-        both(real(0) < load(truths + at), hn::FirstN(reals, lanes_for(count - at)));
+  int at = 0;
+#if HWY_TARGET == HWY_AVX3
+  for (; at + lanes <= count; at += lanes) {
+    const Condition holds = real(0) < load(truths + at);
     const Real value = load(values + at);
-    store(hn::Compress(value, holds), yes + held);
-    store(hn::Compress(value, hn::Not(holds)), no + (at - held));
+    store(Real{_mm512_mask_compress_pd(value.raw, holds.raw, value.raw)}, yes + held);
+    store(Real{_mm512_mask_compress_pd(value.raw, hn::Not(holds).raw, value.raw)},
+          no + (at - held));
     held += static_cast<int>(hn::CountTrue(reals, holds));
+  }
+#endif
+  for (; at < count; ++at) {
+    yes[held] = no[at - held] = values[at];
+    held += truths[at] > 0 ? 1 : 0;
   }
   return held;
 }

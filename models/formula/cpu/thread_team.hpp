@@ -31,12 +31,13 @@ class ThreadTeam {
 
   int size_;
   std::vector<std::thread> helpers_;
-  const Work* work_ = nullptr;
-  std::atomic<std::int64_t> untaken_ = 0;
-  std::atomic<int> unfinished_ = 0;
-  std::atomic<int> round_ = 0;
+  // Idle threads keep reading round_ and unfinished_, which would slow the other counters' lines.
+  alignas(64) std::atomic<std::int64_t> untaken_ = 0;
+  alignas(64) std::atomic<int> unfinished_ = 0;
+  alignas(64) std::atomic<int> round_ = 0;
   std::atomic<bool> ending_ = false;
   std::atomic<bool> leaves_one_ = false;
+  const Work* work_ = nullptr;
   std::int64_t tasks_ = 0;
   std::mutex failure_lock_;
   std::exception_ptr failure_;

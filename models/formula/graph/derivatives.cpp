@@ -41,7 +41,7 @@ class Paths {
       const Real other = entry.empty() ? 0 : entry.mapped();
       const Real picked =
           select(side.condition, side.holds ? adjoint : other, side.holds ? other : adjoint);
-      adjoints[side.parent] = plus(adjoints[side.parent], picked);
+      adjoints[side.parent] = plus_chained(adjoints[side.parent], 1, picked);
       at = adjoints.erase(at);
     }
   }

@@ -197,6 +197,8 @@ std::optional<Real> define_elementary(Operation operation, Real a, Real b) {
       return define_remainder(a, b);
     case Operation::frozen:
       return a;
+    case Operation::capped:
+      return usually(a, b.constant, a, min(a, b));
     case Operation::sign:
       return select(a > 0, 1, select(a < 0, -1, abs(a)));
     default:

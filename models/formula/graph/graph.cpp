@@ -65,6 +65,7 @@ constexpr OperationTraits all_traits[] = {
     {"gammaln", 1, 0},
     {"digamma", 1, 0},
     {"frozen", 1, 0},
+    {"capped", 2, 0},
     {"integral", 3, 0},
     {"sum_at_steps", 4, 0},
     {"usually", 4, 1},

@@ -134,8 +134,7 @@ class LogForm {
   }
 
   static Real exp_less(Real exponent, Real shift) {
-    const Real difference = exponent - shift;
-    return exp(difference - frozen(larger(difference - largest_exponent, 0)));
+    return exp(record(Operation::capped, {exponent - shift, largest_exponent}));
   }
 
   Exponential parts_of(Real value, int depth) {

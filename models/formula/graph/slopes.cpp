@@ -4,7 +4,6 @@
 #include <numbers>
 
 #include "common/fail.hpp"
-#include "models/formula/graph/exponents.hpp"
 
 namespace prodstream::detail::formula {
 namespace {
@@ -52,9 +51,25 @@ std::optional<Real> without_minus(Real value) {
   return operands_of(value)[0];
 }
 
+bool is_row_product(Real value) { return is(Is::multiply, value) && !is_once_a_state(value); }
+
 Real negated(Real value) {
-  const std::optional<Real> plain = without_minus(value);
-  return plain ? *plain : -value;
+  if (const std::optional<Real> plain = without_minus(value)) return *plain;
+  const std::vector<Real> all = operands_of(value);
+  for (int shared = 0; is_row_product(value) && shared < 2; ++shared) {
+    if (is_once_a_state(all[shared])) return all[1 - shared] * negated(all[shared]);
+  }
+  return -value;
+}
+
+/// a + b. It takes in a product or a minus sign, which then needs no operation of its own.
+Real fused_sum(Real a, Real b) {
+  if (is_constant(a, 0)) return b;
+  for (const auto& [own, other] : {std::pair(b, a), std::pair(a, b)}) {
+    if (is_row_product(own)) return fma(operands_of(own)[0], operands_of(own)[1], other);
+    if (const std::optional<Real> plain = without_minus(own)) return other - *plain;
+  }
+  return a + b;
 }
 
 /// Moves a minus sign to where it costs no operation for each row.
@@ -76,7 +91,7 @@ Real plus_chained(Real sum, Real a, Real b) {
   if (is_constant(b, 1) || is_constant(b, -1)) std::swap(a, b);
   if (is_constant(a, -1)) return is_constant(sum, 0) ? negated(b) : sum - b;
   if (is_constant(sum, 0) || is_constant(a, 1) || (is_once_a_state(a) && is_once_a_state(b)))
-    return plus(sum, a * b);
+    return fused_sum(sum, a * b);
   return fma(a, b, sum);
 }
 
@@ -113,6 +128,8 @@ Real slope_of(Real value, int operand) {
       return 0;
     case Is::add:
       return 1;
+    case Is::capped:
+      return operand == 0 ? 1 : 0;
     case Is::subtract:
       return operand == 0 ? 1 : -1;
     case Is::negate:

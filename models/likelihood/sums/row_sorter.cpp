@@ -7,7 +7,7 @@ using namespace formula;
 namespace {
 
 /// In the units of Program::cost.
-constexpr int cost_of_sorting_a_plane = 30;
+constexpr int cost_of_sorting_a_plane = 8;
 
 Program program_for(const Plan& plan, NodeId test) {
   return schedule(plan.graph, {test}, [&](NodeId id) { return plan.role_in_factor(id); });
