@@ -14,6 +14,8 @@ from .device import DeviceArray, device_array, on_host
 Doubles = NDArray[np.float64]
 FLOAT64 = np.dtype(np.float64)
 INT64 = np.dtype(np.int64)
+#: So many doubles fit the second cache.
+_CACHED_NUMBERS = 1 << 15
 
 
 def int64(number: SupportsIndex) -> int:
@@ -92,9 +94,15 @@ def borrowed(
     return np.frombuffer(memory, dtype)
 
 
-def aligned_copy(column: Doubles) -> Doubles:
-    """It starts on a cache line, so that no SIMD load takes two."""
-    room = np.empty(len(column) + 7)
-    copy = room[-room.__array_interface__["data"][0] % 64 // 8 :][: len(column)]
-    copy[:] = column
-    return copy
+def aligned_columns(matrix: NDArray[Any]) -> list[Doubles]:
+    """Copies of its columns. Each starts on a cache line, so that no SIMD load takes two."""
+    rows, width = matrix.shape
+    # An odd number of lines keeps the columns out of each other's cache sets.
+    stride = 8 * (-(-rows // 8) | 1)
+    room = np.empty(width * stride + 7)
+    start = -room.__array_interface__["data"][0] % 64 // 8
+    columns = room[start : start + width * stride].reshape(width, stride)[:, :rows]
+    step = max(_CACHED_NUMBERS // max(width, 1), 8)
+    for first in range(0, rows, step):
+        columns[:, first : first + step] = matrix[first : first + step].T
+    return list(columns)

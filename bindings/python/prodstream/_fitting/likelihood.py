@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._arrays.containers import labels_in
-from .._arrays.host import Doubles, aligned_copy, numbers, packed
+from .._arrays.host import FLOAT64, Doubles, numbers, packed
 from .._options import Op
 from .._process import is_among_ranks
 from .._scan.scan import Scan
@@ -79,7 +79,7 @@ class Likelihood:
         start = dict(start)
         density = record_density(function, prior, Op(op), table, start)
         kept = (*density.columns, *shares)
-        copies = {name: aligned_copy(table.columns[name]) for name in kept} if table else {}
+        copies = {name: table.own_copy(name) for name in kept} if table else {}
         ranges = density.layout.ranges(start, bounds or {})
         matrices = table.matrices if table else {}
         term = Term(density, ranges, copies, matrices, reading, device, threads or 0, job)
@@ -169,7 +169,10 @@ class Likelihood:
 
     def _points(self, given: Any) -> Doubles:
         objective = self._objective
-        if type(given) is not np.ndarray and (labels := labels_in(given)) is not None:
+        is_array = type(given) is np.ndarray
+        if is_array and given.shape == (objective.size,) and given.dtype is FLOAT64:
+            return given  # type: ignore[no-any-return]
+        if not is_array and (labels := labels_in(given)) is not None:
             if isinstance(given, Mapping):
                 point = np.full(objective.size, np.nan)
                 objective.layout.assign(point, given, "point")

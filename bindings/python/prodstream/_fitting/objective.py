@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _library as c
-from .._arrays.host import Doubles, pointer, writable_pointer
+from .._arrays.host import Doubles, writable_pointer
 from .._interrupts import Poll, interruptibly
 from .term import COUNTS, WEIGHTS, Term
 
@@ -89,12 +89,13 @@ class Objective:
         return Objective(self.terms + other.terms, handle)
 
     def evaluate(self, depth: Depth, points: Doubles) -> Doubles:
-        """For each of the packed points: ln L, what rounding took from it, and the derivatives."""
-        out = np.empty((*points.shape[:-1], self._widths[depth]))
-        given = self.handle.pointer, depth, pointer(points), points.size
+        """For each point: ln L, what rounding took from it, and the derivatives."""
+        given = self.handle.pointer, depth, points.tobytes(), points.size
         if points.ndim == 1:
+            out = np.empty(self._widths[depth])
             c.check(_evaluate(*given, None, writable_pointer(out)))
         else:
+            out = np.empty((*points.shape[:-1], self._widths[depth]))
             interruptibly(lambda poll: _evaluate(*given, poll, writable_pointer(out)))
         return out
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays.device import on_host
-from .._arrays.host import numbers, packed
+from .._arrays.host import Doubles, aligned_columns, numbers, packed
 from .._formula.graph import Graph, RecordingError, refuse
 from .._formula.symbol import Symbol, record
 from .inputs import Arrays
@@ -20,6 +20,7 @@ class FormulaData:
         self.constants: Arrays = {}
         self._as_dict = as_dict
         self.matrices: dict[Any, int] = {}  #: Their widths.
+        self._copies: dict[Any, Doubles] = {}
         self._truths: set[Any] = set()
         self._unreadable: dict[Any, str] = {}
         for name, array in arrays.items():
@@ -45,9 +46,16 @@ class FormulaData:
             self.columns[name] = packed(doubles)
         else:
             self.matrices[name] = array.shape[1]
-            self.columns |= {(name, index): each for index, each in enumerate(packed(doubles.T))}
+            self._copies |= {(name, at): each for at, each in enumerate(aligned_columns(doubles))}
+            self.columns |= self._copies
         if array.dtype == bool:
             self._truths.add(name)
+
+    def own_copy(self, name: Any) -> Doubles:
+        """A column that the caller's later changes to the data do not reach."""
+        if name in self._copies:
+            return self._copies[name]
+        return aligned_columns(self.columns[name][:, None])[0]
 
     def stand_in(self, graph: Graph, names: Sequence[Any]) -> Any:
         """The formula's first argument. The library has the columns in the order of `names`."""
