@@ -18,7 +18,7 @@ PRODSTREAM_WIRE_MEMBERS(protocol::Start, options);
 PRODSTREAM_WIRE_MEMBERS(protocol::Begin, quiet);
 PRODSTREAM_WIRE_MEMBERS(protocol::ScanOptions, named, resume, overwrite);
 PRODSTREAM_WIRE_MEMBERS(protocol::Open, info, fold, gather, random, widths, weighted, rings_id,
-                        shards, uses_gpu, first_piece, audited, scan);
+                        shards, uses_gpu, first_piece, audited, is_study, scan);
 PRODSTREAM_WIRE_MEMBERS(protocol::Lagging, source, ranks, furthest);
 PRODSTREAM_WIRE_MEMBERS(protocol::Failure, cause, pushed, others);
 PRODSTREAM_WIRE_MEMBERS(protocol::Findings, stream, alone, others, noise, state_by_state,

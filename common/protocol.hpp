@@ -67,6 +67,7 @@ struct Open {
   bool uses_gpu = false;             ///< Whether this worker of a model may compute on one.
   std::int64_t first_piece = 1;      ///< The states that it starts with; 0 if it stands aside.
   bool audited = false;              ///< Whether its workers audit it: a model, but no formula.
+  bool is_study = false;             ///< Whether each state is a fit, whose errors may be NaN.
   ScanOptions scan;
 };
 /// How far a worker has come, which all that push must agree on.

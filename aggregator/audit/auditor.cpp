@@ -28,8 +28,12 @@ constexpr double least_tolerance = 0x1p-44;
 constexpr double noise_margin = 1000;
 constexpr double most_tolerance = 1e-3;
 
-constexpr std::string_view random_remedy =
-    "If the factors are meant to differ from run to run, say so with the option 'random'";
+std::string_view advice_for(const StreamPlan& plan) {
+  return plan.is_study ? "A study needs the same likelihood, start, bounds and seed on each rank "
+                         "and in each run"
+                       : "If the factors are meant to differ from run to run, say so with the "
+                         "option 'random'";
+}
 
 }  // namespace
 
@@ -100,7 +104,7 @@ void Auditor::refuse_resume(std::string_view what, std::string_view stored,
       "cannot resume stream '{}': {} is stored as {}, but now comes out as {}. Most likely the "
       "data or the code has changed, or a seeded generator starts again at first_state(). Undo "
       "that, or write to another file. {}",
-      plan_.info.name, what, stored, computed, random_remedy);
+      plan_.info.name, what, stored, computed, advice_for(plan_));
 }
 
 void Auditor::compare(std::int64_t state, std::size_t output, const Result& stored,
@@ -170,7 +174,7 @@ void Auditor::compare(const FirstFinding& first, int rank, const Finding& findin
         "random numbers. {}",
         comparer_.name(output, finding.state), first.rank, rank,
         comparer_.text(output, first.finding.outputs[output].result),
-        comparer_.text(output, finding.outputs[output].result), random_remedy);
+        comparer_.text(output, finding.outputs[output].result), advice_for(plan_));
   }
 }
 

@@ -92,6 +92,7 @@ StreamPlan plan_stream(std::span<const protocol::Open> opens, std::span<const in
                   .random = first.random,
                   .scheduled = first.shards > 0,
                   .audited = first.audited,
+                  .is_study = first.is_study,
                   .uses_gpu = std::ranges::any_of(opens, &protocol::Open::uses_gpu),
                   .contributors = first.shards};
   for (std::int64_t shard = 0; shard < first.shards; ++shard) {

@@ -24,6 +24,7 @@ struct StreamPlan {
   bool random = false;
   bool scheduled = false;  ///< Whether it is a model's.
   bool audited = false;    ///< As in protocol::Open.
+  bool is_study = false;   ///< The same.
   bool uses_gpu = false;   ///< Whether any of the model's workers may use one.
   /// Whether a group's rings did not fit its shared memory, so each rank is a source of its own.
   bool too_large_to_merge = false;

@@ -45,7 +45,7 @@ class BlockWriter {
   std::vector<std::vector<Result>> kept_;
   std::int64_t first_kept_ = 0;
   std::atomic<std::int64_t> states_done_ = 0;
-  int nans_to_explain_ = 5;
+  int nans_to_explain_ = plan_.is_study ? 0 : 5;
 };
 
 }  // namespace prodstream::detail

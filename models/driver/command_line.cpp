@@ -33,7 +33,11 @@ std::optional<ModelCommand> parse_model_command(ModelDescription& model,
         ->delimiter(',');
     add_table_options(app, command.data, "Reading --data");
   }
-  if (!command.data_arrays.empty()) app.add_option("--data-report", command.data_report)->group("");
+  if (!command.data_arrays.empty()) {
+    // Only the Python package gives these.
+    app.add_option("--data-report", command.data_report)->group("");
+    app.add_flag("--is-study", command.is_study)->group("");
+  }
   app.add_option("--grid", grid, "One parameter's values; the last one given varies fastest")
       ->type_name("NAME=LO:HI:N[:log]|NAME=VALUE");
   app.add_option("--states", command.states.name, "A table with one column a parameter")

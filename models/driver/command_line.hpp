@@ -25,6 +25,7 @@ struct ModelCommand {
   std::string stream;  ///< Its name, if the program chose one.
   OnError on_error = OnError::stop;
   bool random = false;
+  bool is_study = false;    ///< As in protocol::Open.
   std::int64_t shards = 0;  ///< 0 leaves the choice open.
   std::int64_t memory = 0;
   AggregatorOptions aggregator;

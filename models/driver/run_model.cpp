@@ -52,6 +52,7 @@ protocol::Open describe_stream(const ModelDescription& model, const ModelCommand
                .data = data.digest()},
       .fold = command.fold,
       .random = command.random || model.random(),
+      .is_study = command.is_study,
       .scan = {!command.stream.empty(), command.aggregator.resume, command.aggregator.overwrite}};
   space.describe(stream.info);
   stream.shards = data.choose_shards(stream.info.states, workers);

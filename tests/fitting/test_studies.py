@@ -28,8 +28,10 @@ def test_a_profile_is_the_best_over_the_other_parameters():
     assert scan.outputs["width"].value == pytest.approx(np.sqrt(variances))
 
 
-def test_a_fit_that_fails_is_marked_and_the_study_goes_on():
-    scan = likelihood().profile({"width": (-1, 3, 3)})
+def test_a_fit_that_fails_is_marked_and_the_study_goes_on(capfd):
+    with pytest.warns(UserWarning, match="1 of 3 fits did not converge, first that of state 0"):
+        scan = likelihood().profile({"width": (-1, 3, 3)})
+    assert "is NaN" not in capfd.readouterr().err
     assert scan.outputs["converged"].value.tolist() == [0, 1, 1]
 
 
@@ -105,7 +107,9 @@ def test_a_resume_with_another_seed_or_bound_is_refused(tmp_path, change):
     (tmp_path / "toys.py").write_text(script)
     run((1, sys.executable, "toys.py", 20, -1), cwd=tmp_path)
     (tmp_path / "toys.py").write_text(script.replace(*change))
-    assert "cannot resume" in attempt((1, sys.executable, "toys.py", 30, -1), cwd=tmp_path).stderr
+    refusal = attempt((1, sys.executable, "toys.py", 30, -1), cwd=tmp_path).stderr
+    assert "cannot resume" in refusal
+    assert "'random'" not in refusal
     assert len(prodstream.load(tmp_path / "toys.h5").log_abs) == 20
 
 

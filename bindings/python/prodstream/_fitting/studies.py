@@ -3,6 +3,7 @@
 import dataclasses
 import operator
 import tempfile
+import warnings
 import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -158,11 +159,14 @@ class Study:
         fits.__name__ = name
         ops = dict.fromkeys(outputs, "sum") | {"log_likelihood": "log_product"}
         try:
-            return self._run(fits, {"parameters": parameters, "outputs": ops, **states})
+            scan = self._run(fits, {"parameters": parameters, "outputs": ops, **states})
         except Error:
             if failures:
                 raise failures[0] from None
             raise
+        if self.comm is None or self.comm.rank == 0:
+            _warn_of_failed_fits(scan)
+        return scan
 
     def _settings(self) -> Doubles:
         """A digest of what may change only a few fits, which a resume's checks would then miss.
@@ -181,6 +185,7 @@ class Study:
 
             comm = MPI.COMM_SELF
         options = {**model, "data": self._settings(), "comm": comm, **self.storage}
+        options["argv"] = ["prodstream", "--is-study"]
         if self.storage.get("output") is not None:
             scan = run_model(fits, **options)
             assert scan is not None
@@ -191,6 +196,16 @@ class Study:
             path = Path(folder) / "study.h5"
             run_model(fits, **{**options, "output": path})
             return load(path)
+
+
+def _warn_of_failed_fits(scan: Scan) -> None:
+    converged = scan.outputs["converged"].value
+    if len(failed := np.flatnonzero(converged == 0)):
+        warnings.warn(
+            f"{len(failed)} of {len(converged)} fits did not converge, first that of state "
+            f"{failed[0]}. Their output 'converged' is 0, and their errors are NaN",
+            stacklevel=1,
+        )
 
 
 def _checked(seed: int) -> int:
