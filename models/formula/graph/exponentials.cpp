@@ -19,7 +19,30 @@ Real log_of_mantissa(Real mantissa) {
   return -log1p(decay(exponents[0], exponents[1]));
 }
 
+/// The logarithm of `expit` or `ndtr`, which never underflows.
+std::optional<Real> log_of_sigmoid(Real share) {
+  if (is(Operation::ndtr, share)) return log_ndtr(operands_of(share)[0]);
+  if (!is(Operation::expit, share)) return std::nullopt;
+  const Real x = operands_of(share)[0];
+  return min(x, 0) - log1p(exp(-abs(x)));
+}
+
+std::optional<Real> with_safe_sigmoid(Real value) {
+  const std::vector<Real> operands = operands_of(value);
+  if (is(Operation::subtract, value) && is_constant(operands[0], 1)) return mirrored(operands[1]);
+  if (is(Operation::log, value)) return log_of_sigmoid(operands[0]);
+  if (!is(Operation::log1p, value) || !is(Operation::negate, operands[0])) return std::nullopt;
+  const std::optional<Real> rest = mirrored(operands_of(operands[0])[0]);
+  return rest ? log_of_sigmoid(*rest) : std::nullopt;
+}
+
 }  // namespace
+
+std::optional<Real> mirrored(Real share) {
+  if (is(Operation::expit, share)) return expit(-operands_of(share)[0]);
+  if (is(Operation::ndtr, share)) return ndtr(-operands_of(share)[0]);
+  return std::nullopt;
+}
 
 Exponential Exponentials::split(Real factor) {
   if (!fast_.holds_exponential(factor)) return {factor};
@@ -54,6 +77,7 @@ std::optional<Real> Exponentials::log_of_other_share(Real share, Real as_written
 }
 
 Real Exponentials::with_safe_log(Real value) {
+  if (const std::optional<Real> safe = with_safe_sigmoid(value)) return *safe;
   const std::vector<Real> operands = operands_of(value);
   const bool of_one_less = is(Operation::log1p, value)
                                ? is(Operation::negate, operands[0])

@@ -7,6 +7,9 @@
 
 namespace prodstream::detail::formula {
 
+/// 1 - share without cancelling, if that is `expit` or `ndtr` of something.
+std::optional<Real> mirrored(Real share);
+
 /// The splitter's two ways together: the fast one, and the general one for the rows where that
 /// fails.
 class Exponentials {

@@ -5,6 +5,7 @@
 
 #include "common/fail.hpp"
 #include "models/formula/graph/exponent_splitter.hpp"
+#include "models/formula/graph/exponentials.hpp"
 #include "models/formula/graph/exponents.hpp"
 #include "models/formula/graph/slopes.hpp"
 
@@ -22,8 +23,7 @@ Condition usually_true(Condition condition) { return {usually((!condition).truth
 /// 1 - share, where that can be had without cancelling.
 std::optional<Real> complement(Real share) {
   const std::vector<Real> all = operands_of(share);
-  if (is(Is::expit, share)) return expit(-all[0]);
-  if (is(Is::ndtr, share)) return ndtr(-all[0]);
+  if (const std::optional<Real> rest = mirrored(share)) return rest;
   if (!is(Is::divide, share) || !is(Is::add, all[1])) return std::nullopt;
   const std::vector<Real> terms = operands_of(all[1]);
   for (const int own : {0, 1}) {
