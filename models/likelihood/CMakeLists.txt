@@ -13,6 +13,7 @@ target_sources(
           fit/fit.cpp
           fit/interval.cpp
           fit/kinks.cpp
+          fit/profile_path.cpp
           fit/table.cpp
           fit/convergence.cpp
           likelihood.cpp

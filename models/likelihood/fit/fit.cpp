@@ -3,9 +3,13 @@
 #include <cmath>
 
 #include "common/fail.hpp"
+#include "models/likelihood/fit/profile_path.hpp"
 
 namespace prodstream::detail::likelihood {
 namespace {
+
+/// A profile's fit that starts further below its anchor may find another maximum than the ridge's.
+constexpr double fall_near_the_top = 25;
 
 /// One fit on its way: it searches, and then probes its best point.
 class FitInProgress {
@@ -29,6 +33,7 @@ class FitInProgress {
       probe_.reset();
       return;
     }
+    if (std::isnan(at_start_)) at_start_ = at.value;
     search_state_.take(std::move(at));
     if (!search_state_.wanted_depth())
       probe_ = Probe::near(search_state_.search(), search_state_.best());
@@ -37,17 +42,30 @@ class FitInProgress {
   std::optional<Maximum> finish(const Point& anchor) {
     const Search& search = search_state_.search();
     Iterate& best = search_state_.best();
-    if (!std::isfinite(best.at.value) && !anchor.empty())
-      best = maximise(search, start_towards(search, anchor, best.point));
-    if (!std::isfinite(best.at.value)) return std::nullopt;
-    return assess_convergence(objective_, search, std::move(best), confirmed_);
+    const Point goal = best.point;
+    std::optional<Maximum> found = judged(std::move(best), confirmed_);
+    if (anchor.empty()) return found;
+    const double fall_at_start = objective_->evaluate(Depth::value, anchor).value - at_start_;
+    if (found && found->converged && fall_at_start < fall_near_the_top) return found;
+    std::optional<Maximum> again =
+        judged(maximise(search, walk_towards(search, anchor, goal)), false);
+    if (!found || !again) return found ? found : again;
+    // The two may be the same maximum, but for rounding.
+    return again->best.at.gain_over(found->best.at) > (again->converged ? -1e-6 : 0) ? again
+                                                                                     : found;
   }
 
  private:
+  std::optional<Maximum> judged(Iterate best, bool confirmed) const {
+    if (!std::isfinite(best.at.value)) return std::nullopt;
+    return assess_convergence(objective_, search_state_.search(), std::move(best), confirmed);
+  }
+
   std::shared_ptr<const Objective> objective_;
   TrustRegionSearch search_state_;
   std::optional<Probe> probe_;
   bool confirmed_ = false;
+  double at_start_ = NAN;  ///< ln L.
 };
 
 /// A fit's own work for one step takes some microseconds.

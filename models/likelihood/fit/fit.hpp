@@ -7,7 +7,7 @@ namespace prodstream::detail::likelihood {
 struct Refit {
   Point start;
   RowChoices sample;
-  Point anchor = {};  ///< If given, the way to a start that is impossible begins there.
+  Point anchor = {};  ///< If given, a doubtful fit is tried again along the profile from there.
 };
 
 /// The fits advance together, and each gives what it would alone. One whose start is impossible has

@@ -239,31 +239,6 @@ Iterate maximise(const Search& search, Point start, const Matrix* hessian) {
   return std::move(search_state.best());
 }
 
-Point start_towards(const Search& search, Point from, const Point& to) {
-  Point rest(to.size());  // The way that is left, as far as it can be foreseen.
-  std::ranges::transform(to, from, rest.begin(), std::minus());
-  for (const std::size_t i : search.free) rest[i] = 0;
-  const auto part_way = [&](double share) {
-    Point point = to;
-    for (std::size_t i = 0; share < 1 && i < to.size(); ++i) point[i] = from[i] + share * rest[i];
-    for (const std::size_t i : search.free) point[i] = from[i] + share * rest[i];
-    return point;
-  };
-  for (int leg = 0; leg < 12 && !search.free.empty(); ++leg) {
-    double share = 1;
-    while (!std::isfinite(search.objective.evaluate(Depth::value, part_way(share)).value)) {
-      share /= 2;
-      if (share < 1e-3) return part_way(1);
-    }
-    if (share == 1) break;
-    const Point reached = maximise(search, part_way(share)).point;
-    for (std::size_t i = 0; i < to.size(); ++i)
-      rest[i] = (reached[i] - from[i]) * (1 - share) / share;
-    from = reached;
-  }
-  return part_way(1);
-}
-
 bool is_smooth(const Evaluation& at, const Indexes& parameters) {
   bool finite = std::isfinite(at.value);
   for (const std::size_t i : parameters) {

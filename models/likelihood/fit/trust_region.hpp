@@ -87,10 +87,6 @@ class TrustRegionSearch {
 /// The same, in one call.
 Iterate maximise(const Search& search, Point start, const Matrix* hessian = nullptr);
 
-/// A start with the fixed parameters of `to`. If the free ones of `from` are impossible there, they
-/// follow the profile towards it in parts. The start is impossible if that does not get there.
-Point start_towards(const Search& search, Point from, const Point& to);
-
 /// Whether ln L and its derivatives by these parameters are finite.
 bool is_smooth(const Evaluation& at, const Indexes& parameters);
 /// The free parameters that no bound holds back.

@@ -110,8 +110,8 @@ class Objective:
         """For each start: whether its fit converged, ln L, the values and the errors.
 
         `draws` has each fit's number in a bootstrap, and its seed. With `lengths`, which has a row
-        for each fit, the fits take each term's rows in turn. An impossible start is approached from
-        the `anchor`.
+        for each fit, the fits take each term's rows in turn. A doubtful fit is tried again along
+        the profile from the `anchor`.
         """
         out = np.full((len(starts), 2 + 2 * self.size), np.nan)
         out[:, 0] = 0

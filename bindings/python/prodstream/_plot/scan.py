@@ -41,12 +41,26 @@ def draw_scan(scan: Scan, names: Sequence[str] | None = None) -> Figure:
         title += " (incomplete)" if scan.states is None else f" of {scan.states:,} (incomplete)"
     if scan.op != Op.sum:
         title += f", best log-likelihood {scan.best.result.log_abs:.8g}"
+    if failures := np.count_nonzero(_failed_fits(scan)):
+        title += f"\n{failures:,} of the fits did not converge, and are crossed out"
     figure.suptitle(title, fontweight="bold")
     return figure
 
 
 def _heights(scan: Scan) -> Doubles:
     return scan.value if scan.op == Op.sum else scan.log_abs
+
+
+def _failed_fits(scan: Scan) -> Any:
+    """For each state, whether it is a profile's fit whose ln L may be too low."""
+    if scan.attributes["model"] != "profile" or "converged" not in scan.outputs:
+        return np.zeros(len(scan), np.bool_)
+    return scan.outputs["converged"].value == 0
+
+
+def _cross_out_failed_fits(panel: Any, scan: Scan, name: str, y: Doubles) -> None:
+    if (failed := _failed_fits(scan)).any():
+        panel.plot(scan.parameters[name][failed], y[failed], "x", color="0.15", markersize=5)
 
 
 def _draw_line(panel: Any, x: Doubles, y: Doubles) -> None:
@@ -137,6 +151,8 @@ def _draw_profile(panel: Any, scan: Scan, name: str, peak: float) -> None:
         _draw_line(panel, values, profile)
     else:
         panel.plot(values, profile, ".", color=_LINE, markersize=2, rasterized=True)
+    if len(values) == len(scan):
+        _cross_out_failed_fits(panel, scan, name, _heights(scan) - peak)
     best = scan.best.parameters[name]
     panel.axvline(best, color=_MARK, linewidth=0.8, linestyle="--")
     panel.set_title(f"{name} = {best:.6g}")
@@ -180,6 +196,7 @@ def _draw_pair(panel: Any, scan: Scan, across: str, up: str, peak: float) -> Any
             linewidths=0,
             rasterized=True,
         )
+    _cross_out_failed_fits(panel, scan, across, scan.parameters[up])
     best = scan.best.parameters
     panel.plot(best[across], best[up], "+", color=_MARK, markersize=8, markeredgewidth=1.6)
     return drawn
