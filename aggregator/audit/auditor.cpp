@@ -30,7 +30,7 @@ constexpr double most_tolerance = 1e-3;
 
 std::string_view advice_for(const StreamPlan& plan) {
   return plan.is_study ? "A study needs the same likelihood, start, bounds and seed on each rank "
-                         "and in each run"
+                         "and in each run. Give another study its own name"
                        : "If the factors are meant to differ from run to run, say so with the "
                          "option 'random'";
 }

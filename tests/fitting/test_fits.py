@@ -296,3 +296,32 @@ def test_a_sum_starts_within_the_bounds_of_both_terms():
     a = Likelihood(normal, x, start={"mean": 4, "width": 1}, bounds={"width": (0, 1.5)})
     b = Likelihood(normal, x, start={"mean": 4, "width": 3}, bounds={"width": (1.1, 5)})
     assert (a + b).fit().values["width"] == pytest.approx(x.std())
+
+
+def test_a_vectors_element_has_its_value_and_error_by_name():
+    like = Likelihood(lambda x, p: normal(x, p[0], p[1]), [1.0, 3], start={"p": [1, 2]})
+    fit = like.fit()
+    assert (fit.values["p[0]"], fit.errors["p[1]"]) == pytest.approx((2, 0.5))
+    assert list(fit.values) == ["p"]
+
+
+def test_a_column_as_an_argument_is_explained():
+    with pytest.raises(ValueError, match=r"as data\['y'\]"):
+        Likelihood(lambda x, y, a: a * x * y, {"x": [1], "y": [2]}, start={"a": 1})
+
+
+@pytest.mark.parametrize("x", [-900, -40, 0.3, 40, 900])
+@pytest.mark.parametrize("name", ["expit", "ndtr"])
+def test_a_sigmoids_logarithms_keep_their_digits_in_both_tails(name, x):
+    share, exact = getattr(special, name), getattr(special, f"log_{name}")
+    for logarithm, sign in [
+        (np.log, 1),
+        (lambda p: np.log(1 - p), -1),
+        (lambda p: np.log1p(-p), -1),
+    ]:
+
+        def term(x, a, logarithm=logarithm):
+            return logarithm(share(a * x))
+
+        like = Likelihood(term, [x], start={"a": 0}, op="log_product")
+        assert like([1]) == pytest.approx(exact(sign * x), rel=1e-14, abs=1e-300)

@@ -49,6 +49,23 @@ def test_the_bootstrap_scatters_as_the_errors_say(shares):
     assert means.std() == pytest.approx(like.fit().errors["mean"], rel=0.1)
 
 
+def test_an_unnamed_study_grows_within_one_process_and_another_seed_adds_one(tmp_path):
+    drawn = []
+
+    def generate(rng):
+        drawn.append(rng)
+        return rng.normal(5, 2, 50)
+
+    stored = {"output": tmp_path / "toys.h5", "resume": True}
+    first = likelihood().toys(generate, 400, seed=1, **stored).log_abs
+    drawn.clear()
+    assert likelihood().toys(generate, 410, seed=1, **stored).log_abs[:400].tolist() == [*first]
+    assert len(drawn) < 200
+    assert len(prodstream.streams(stored["output"])) == 1
+    likelihood().toys(generate, 3, seed=2, **stored)
+    assert len(prodstream.streams(stored["output"])) == 2
+
+
 def test_a_generators_mistakes_reach_the_caller():
     def fails_at_times(rng):
         return rng.normal(5, 2, 50) if rng.random() < 0.9 else {}["typo"]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .. import _library as c
 from .._arrays.host import Doubles
 from .._interrupts import Poll, interruptibly
+from .layout import Layout
 from .objective import Objective
 
 _fit = c.declare(
@@ -18,6 +19,17 @@ _free = c.declare("python_maximum_free", None, c_void_p)
 _message = c.declare("python_maximum_message", c_char_p, c_void_p)
 _table = c.declare("python_maximum_table", c_char_p, c_void_p)
 _interval = c.declare("python_maximum_interval", c_int, c_void_p, c_int, c_void_p, Poll, c_void_p)
+
+
+class _ByName(dict[str, Any]):
+    """It also gives a vector's element by its name, such as "beta[0]"."""
+
+    def __init__(self, layout: Layout, point: Doubles) -> None:
+        super().__init__(layout.by_name(point))
+        self._elements = dict(zip(layout.names, point.tolist(), strict=True))
+
+    def __missing__(self, name: str) -> float:
+        return self._elements[name]
 
 
 class Fit:
@@ -48,8 +60,8 @@ class Fit:
         self.converged, self.log_likelihood = bool(out[0]), float(out[1])
         self.message = c.from_c_text(_message(handle.pointer))
         self.point, self.covariance = out[2 : 2 + size], out[2 + size :].reshape(size, size)
-        self.values = self._layout.by_name(self.point)
-        self.errors = self._layout.by_name(np.sqrt(self.covariance.diagonal()))
+        self.values = _ByName(self._layout, self.point)
+        self.errors = _ByName(self._layout, np.sqrt(self.covariance.diagonal()))
 
     def interval(self, name: str, level: float | None = None) -> tuple[float, float]:
         """Where the profile has fallen by 0.5, or as far as a level such as 0.95 asks.

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .._arrays.host import Doubles
 from .._library import Error
-from .._model.run import run_model
+from .._model.run import STUDY_FLAG, run_model
 from .._process import is_among_ranks
 from .._scan.load import load
 from .._scan.scan import Scan
@@ -24,6 +24,9 @@ from .term import COUNTS, WEIGHTS, Term
 
 #: Data sets that are fitted together hold about so many numbers.
 _BATCH_NUMBERS = 1 << 23
+
+#: The scan's name for each study that this process has stored, by its file, its kind and its seed.
+_stored_names: dict[tuple[Path, str, int], str] = {}
 
 DataSet = list[list[Doubles]]  #: The columns of each term.
 #: Gives the rows of Objective.fit_each for a table of states.
@@ -64,7 +67,7 @@ class Study:
             draws = numbers[:, 0].astype(np.int64), key
             return self.objective.fit_each(self._starts(len(numbers)), self.fixed, draws)
 
-        return self._numbered("bootstrap", refit, count)
+        return self._numbered("bootstrap", refit, count, seed)
 
     def toys(self, generate: Callable[[np.random.Generator], Any], count: int, seed: int) -> Scan:
         terms = self.objective.terms
@@ -127,12 +130,21 @@ class Study:
                     batch, size = [], 0
             return np.concatenate(found)
 
-        return self._numbered(name, refit, count)
+        return self._numbered(name, refit, count, seed)
 
-    def _numbered(self, name: str, refit: Fitter, count: int) -> Scan:
+    def _numbered(self, name: str, refit: Fitter, count: int, seed: int) -> Scan:
+        """An unnamed study goes on with the one of its seed, where run_model would add a scan."""
         if operator.index(count) < 1:
             raise ValueError(f"{name} needs a count of 1 or more, not {count}")
-        return self._scan(name, refit, ["fit"], {"states": {"fit": np.arange(count)}})
+        states = {"states": {"fit": np.arange(count)}}
+        if self.storage.get("output") is None or self.storage.get("name") is not None:
+            return self._scan(name, refit, ["fit"], states)
+        key = Path(self.storage["output"]).resolve(), name, seed
+        earlier = _stored_names.get(key) if self.storage.get("resume") else None
+        study = dataclasses.replace(self, storage={**self.storage, "name": earlier})
+        scan = study._scan(name, refit, ["fit"], states)
+        _stored_names[key] = scan.name
+        return scan
 
     def _scan(
         self, name: str, fit_at: Fitter, parameters: list[str], states: Mapping[str, Any]
@@ -185,7 +197,7 @@ class Study:
 
             comm = MPI.COMM_SELF
         options = {**model, "data": self._settings(), "comm": comm, **self.storage}
-        options["argv"] = ["prodstream", "--is-study"]
+        options["argv"] = ["prodstream", STUDY_FLAG]
         if self.storage.get("output") is not None:
             scan = run_model(fits, **options)
             assert scan is not None

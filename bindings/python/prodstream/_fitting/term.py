@@ -93,7 +93,9 @@ def record_density(
     lengths = {}
     for name in match.names:
         if name not in start:
-            raise ValueError(f"start has no value for the parameter {name!r}")
+            is_column = data is not None and name in (*data.columns, *data.matrices)
+            hint = f". A column is read from the first argument, as data[{name!r}]"
+            raise ValueError(f"start has no value for the parameter {name!r}" + hint * is_column)
         value = numbers(start[name], f"start[{name!r}]")
         if value.ndim > 1:
             raise ValueError(f"start[{name!r}] must be a number or a vector")

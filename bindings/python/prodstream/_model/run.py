@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 ParameterNames = Sequence[str] | Callable[[list[str]], Sequence[str]]
 
+#: Says that each state is a fit. The model then keeps its name, which is the kind of the study.
+STUDY_FLAG = "--is-study"
+
 
 def run_model(
     function: Callable[..., Any],
@@ -149,8 +152,9 @@ def run_model(
     data_on_host = inputs.host_copies(data_arrays)
     path = None if output is None else os.fspath(output)
     flags = {"resume": bool(resume), "overwrite": bool(overwrite), "quiet": bool(quiet)}
+    own_name = getattr(function, "__name__", type(function).__name__)
     call = structs.CCall(
-        name=c.c_text(name or getattr(function, "__name__", type(function).__name__)),
+        name=c.c_text(own_name if STUDY_FLAG in words else name or own_name),
         stream=c.c_text(name if name and in_code else ""),
         columns=reads,
         splittable=bool(splittable),
