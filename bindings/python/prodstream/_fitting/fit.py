@@ -26,7 +26,7 @@ class _ByName(dict[str, Any]):
 
     def __init__(self, layout: Layout, point: Doubles) -> None:
         super().__init__(layout.by_name(point))
-        self._elements = dict(zip(layout.names, point.tolist(), strict=True))
+        self._elements: dict[str, float] = dict(zip(layout.names, point.tolist(), strict=True))
 
     def __missing__(self, name: str) -> float:
         return self._elements[name]
