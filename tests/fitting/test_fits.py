@@ -325,3 +325,14 @@ def test_a_sigmoids_logarithms_keep_their_digits_in_both_tails(name, x):
 
         like = Likelihood(term, [x], start={"a": 0}, op="log_product")
         assert like([1]) == pytest.approx(exact(sign * x), rel=1e-14, abs=1e-300)
+
+
+def test_a_matrix_past_the_caches_gives_numpys_gradient():
+    rng = RNG(1)
+    matrix, y, beta = rng.normal(size=(200_003, 12)), rng.normal(size=200_003), rng.normal(size=12)
+
+    def squares(data, beta):
+        return -0.5 * (data["y"] - data["X"] @ beta) ** 2
+
+    like = Likelihood(squares, {"X": matrix, "y": y}, start={"beta": beta}, op="log_product")
+    assert like.value_and_gradient(beta)[1] == pytest.approx((y - matrix @ beta) @ matrix, 1e-11)

@@ -4,6 +4,21 @@ namespace prodstream::detail::likelihood {
 
 using namespace formula;
 
+namespace {
+
+/// Many columns that come from memory go in short blocks, which keeps more of their loads in
+/// flight. That does not pay where the sums take most of the time.
+int block_rows_for(const Pass& pass, const RowChoice& rows) {
+  const std::int64_t columns = std::ssize(pass.plan.planes);
+  constexpr std::int64_t cached_values = 1 << 21;
+  const bool waits_for_memory = rows.seed == 0 && columns > 8 &&
+                                rows.count * columns > cached_values &&
+                                std::ssize(pass.sums) < 2 * columns;
+  return waits_for_memory ? block_size / 4 : block_size;
+}
+
+}  // namespace
+
 RowAdder::RowAdder(const Pass& pass)
     : pass_(pass),
       interpreter_(pass.plan.graph, pass.plan.factor),
@@ -23,8 +38,9 @@ void RowAdder::add(const Columns& columns, const double* state, const RowChoice&
     interpreter_.set_uniform(index, state + index);
   sums_.assign(terms_.size(), {});
   RowSorter* const sorter = sorter_ && end - first > block_size ? &*sorter_ : nullptr;
-  for (; first < end; first += block_size) {
-    const auto count = static_cast<int>(std::min<std::int64_t>(block_size, end - first));
+  block_rows_ = block_rows_for(pass_, rows);
+  for (; first < end; first += block_rows_) {
+    const auto count = static_cast<int>(std::min<std::int64_t>(block_rows_, end - first));
     take_rows(columns, rows, first, count);
     if (sorter != nullptr) {
       sorter->take(state, planes_, count);
@@ -61,8 +77,8 @@ void RowAdder::add_block(std::span<const double* const> planes, int count) {
     const double* const left = interpreter_.output(sum.left);
     const double* const right = sum.right == Pass::none ? nullptr : interpreter_.output(sum.right);
     const double* const ahead = right != nullptr && is_column_[sum.right]
-                                    ? right + block_size
-                                    : left + (is_column_[sum.left] ? block_size : 0);
+                                    ? right + block_rows_
+                                    : left + (is_column_[sum.left] ? block_rows_ : 0);
     return kernels::Products{left, right, ahead};
   });
   kernels::add_binned(terms_, count, sums_.data());

@@ -28,6 +28,7 @@ class RowAdder {
   std::vector<kernels::Products> terms_;
   std::vector<bool> is_column_;  ///< For each of the pass's values.
   std::vector<BinnedSum> sums_;
+  int block_rows_ = formula::block_size;
 };
 
 }  // namespace prodstream::detail::likelihood
