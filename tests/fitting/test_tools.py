@@ -4,7 +4,6 @@ import multiprocessing
 import pickle
 import signal
 
-import emcee
 import mass_peak
 import numpy as np
 import pandas as pd
@@ -82,6 +81,7 @@ def test_iminuit_takes_the_cost_with_its_limits_and_gradient():
 
 
 def test_scipy_and_emcee_take_it_as_it_is():
+    emcee = pytest.importorskip("emcee", reason="deploy/test installs emcee")
     like = mass_peak.likelihood(1000)
     fit = like.fit()
     errors = np.sqrt(fit.covariance.diagonal())

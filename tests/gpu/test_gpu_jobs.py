@@ -1,8 +1,10 @@
 """Whole jobs on a GPU. Without one they are skipped."""
 
+import contextlib
 import itertools
 import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -62,16 +64,27 @@ def test_copying_and_reducing_overlap_receiving():
     assert overlapping > 0
 
 
-def test_only_the_aggregator_holds_the_gpu():
-    workers = (8, "prodstream-worker", "synthetic", "--count", 20_000, "--delay-us", 500)
+def programs_on_the_gpu(folder):
+    """The names of those that run in this folder. Other suites use the GPU too."""
+    query = ["nvidia-smi", "--query-compute-apps=pid", "--format=csv,noheader"]
+    names = []
+    for pid in subprocess.run(query, capture_output=True, text=True, check=True).stdout.split():
+        with contextlib.suppress(OSError):
+            if Path(f"/proc/{pid}/cwd").samefile(folder):
+                names.append(Path(f"/proc/{pid}/exe").readlink().name)
+    return names
+
+
+def test_only_the_aggregator_holds_the_gpu(tmp_path):
+    workers = (8, "prodstream-worker", "synthetic", "--count", 5_000_000, "--delay-us", 500)
     line = command(workers, aggregator(*ON_GPU))
-    with subprocess.Popen(line, env=environment(), stderr=subprocess.PIPE, text=True) as job:
+    options = {"cwd": tmp_path, "env": environment(), "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(line, **options) as job:
         assert any("reducing on GPU" in entry for entry in job.stderr)
-        query = ["nvidia-smi", "--query-compute-apps=pid", "--format=csv,noheader"]
-        holders = subprocess.run(query, capture_output=True, text=True, check=True).stdout.split()
+        holders = programs_on_the_gpu(tmp_path)
+        job.terminate()
         job.communicate()
-    assert job.returncode == 0
-    assert len(holders) == 1
+    assert holders == ["prodstream-aggregator"]
 
 
 @pytest.mark.parametrize("fold", [RAW, FOLDED], ids=["raw", "folded"])

@@ -71,6 +71,7 @@ def cluster(tmp_path_factory):
             for name in (cluster.prefix + host for host in (LOGIN, *HOSTS)):
                 subprocess.run(["ip", "netns", "add", name], check=True)
                 cleanup.callback(subprocess.run, ["ip", "netns", "delete", name], check=True)
+            cluster.configure(LOGIN, "true")  # In a chroot they can be made, but not entered.
         except (OSError, subprocess.CalledProcessError) as error:
             pytest.skip(f"network namespaces take iproute2 and privilege: {error}")
         cluster.connect()
