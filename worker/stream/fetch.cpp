@@ -13,8 +13,8 @@ bool is_root(const Link& link) { return worker_index(link) == 0; }
 }
 
 /// The results of `range`, output by output.
-void fetch_part(Link& link, Range range, Gather gather, std::vector<Result>& part) {
-  const int bytes = mpi::as_count(std::ssize(std::as_bytes(std::span(part))));
+void fetch_part(Link& link, Range range, Gather gather, std::span<Result> part) {
+  const int bytes = mpi::as_count(std::ssize(std::as_bytes(part)));
   if (is_root(link)) {
     link.send(protocol::Fetch{range});
     Bytes message;
@@ -22,7 +22,7 @@ void fetch_part(Link& link, Range range, Gather gather, std::vector<Result>& par
     std::memcpy(static_cast<void*>(part.data()),
                 protocol::body_of<protocol::Fetched>(message).data(), bytes);
   }
-  if (gather == Gather::all) broadcast_bytes(link, std::as_writable_bytes(std::span(part)));
+  if (gather == Gather::all) broadcast_bytes(link, std::as_writable_bytes(part));
 }
 
 }  // namespace
@@ -66,6 +66,11 @@ Results fetch_results(Link& link, const StreamOptions& options, Range range, Gat
   std::vector<Result> part;
   for (std::int64_t first = range.first; first < range.end; first += part_states) {
     const std::int64_t states = std::min(part_states, range.end - first);
+    if (options.outputs.empty()) {
+      fetched.results.resize(fetched.results.size() + states);
+      fetch_part(link, {first, first + states}, gather, std::span(fetched.results).last(states));
+      continue;
+    }
     part.resize(states * outputs);
     fetch_part(link, {first, first + states}, gather, part);
     fetched.results.insert(fetched.results.end(), part.begin(), part.begin() + states);
