@@ -39,6 +39,8 @@ def test_a_stingy_system(output, hosted, setting):
     if "tmpfs" in setting and launch.mpi_family() == "mpich":
         pytest.skip("MPICH itself needs a larger /dev/shm")
     private = ["unshare", "--ipc", "--mount", "sh", "-c", f'{setting} && exec "$@"', "-"]
+    if subprocess.run([*private, "true"]).returncode != 0:
+        pytest.skip("this container keeps its kernel's settings read-only")
     line = launch.command(*programs(output, hosted), flags=FLAGS)
     subprocess.run(
         [*private, *line], env=launch.environment(), check=True, timeout=launch.HANG_SECONDS
