@@ -47,7 +47,8 @@ def test_an_exception_on_one_rank_ends_the_job(tmp_path, case):
     job = run_script(tmp_path, job_script(FAILURES[case]), check=False)
     assert job.returncode != 0
     assert re.search("rank 1.*ZeroDivisionError: division by zero", job.stderr)
-    assert re.search(r'Traceback.*\n  File ".*script.py"', job.stderr)
+    # Another rank's log may come between the lines.
+    assert re.search(r'(?s)Traceback.*  File "[^"]*script.py"', job.stderr)
 
 
 def test_an_exception_after_finish_ends_the_ranks_that_wait():
